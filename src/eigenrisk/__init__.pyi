@@ -1,0 +1,12 @@
+from .data.auditing import audit as audit
+from .data.groups import read_groups as read_groups
+from .data.holdings import read_weights as read_weights
+from .data.reading import read_returns as read_returns
+from .data.reading import read_table as read_table
+from .data.returns import to_returns as to_returns
+from .data.simulation import simulate as simulate
+from .errors import DataError as DataError
+from .errors import EigenriskError as EigenriskError
+from .errors import InfeasibleError as InfeasibleError
+from .errors import NumericalError as NumericalError
+from .errors import SettingError as SettingError

@@ -1,0 +1,36 @@
+"""Returns that have been examined: what the mathematics starts from."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import pandas as pd
+
+from eigenrisk.linalg.arrays import Flags, Floats, Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """Dates x assets of simple returns, oldest first. ``values`` may be the user's memory, so it is never written to.
+
+    NaN is a missing return, and a return that follows missing ones spans the whole gap.
+    """
+
+    values: Floats
+    dates: pd.Index
+    assets: pd.Index
+    periods_per_year: float
+    additive: bool = False
+    """True for changes in levels (yields, spreads), which add up instead of compounding."""
+    notes: tuple[str, ...] = ()
+
+    def rows(self, start: int, stop: int) -> Self:
+        return replace(self, values=self.values[start:stop], dates=self.dates[start:stop])
+
+    def columns(self, keep: Flags | Integers) -> Self:
+        return replace(self, values=self.values[:, keep], assets=self.assets[keep])
+
+    def noting(self, *notes: str) -> Self:
+        return replace(self, notes=(*self.notes, *notes))
+
+    def frame(self) -> pd.DataFrame:
+        return pd.DataFrame(self.values, self.dates, self.assets)
