@@ -1,0 +1,125 @@
+"""The one gate between a user's returns and the mathematics."""
+
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+
+from eigenrisk.data.calendars import frequency_of, on_common_calendar
+from eigenrisk.data.dates import day
+from eigenrisk.data.frames import as_frame, dated, in_date_order, numbers_of, refuse_cells, require_distinct
+from eigenrisk.data.panel import Panel
+from eigenrisk.data.record import Finding, Record, finding_lines, record_of
+from eigenrisk.data.ticks import without_bad_ticks
+from eigenrisk.data.units import require_changes, require_returns
+from eigenrisk.errors import DataError, SettingError, counted
+from eigenrisk.linalg.arrays import Floats
+
+_FEWEST_ROWS = 3
+_MISSING_CODES = (-0.9999, -9.99)
+"""-99.99 and -999 after a division by 100."""
+
+
+def examine(returns: object, periods_per_year: float | None = None, *, undated: float | None = None) -> Panel:
+    """Check returns and put them in order. Clean values are neither changed nor copied.
+
+    Parameters
+    ----------
+    returns
+        Dates x assets of simple decimal returns: a pandas frame or series, a polars frame with a date column, a NumPy
+        array, or a `Panel`, which is returned as it is.
+    periods_per_year
+        By default told from the dates.
+    undated
+        The periods per year to assume if they are not given and cannot be told. Without it that is an error.
+    """
+    if isinstance(returns, Panel):
+        return returns
+    if periods_per_year is not None and not (isinstance(periods_per_year, Real) and 0 < periods_per_year < np.inf):
+        raise SettingError(f"periods_per_year must be a positive number, such as 252, not {periods_per_year!r}.")
+    record = record_of(returns)
+    additive = record.kind == "levels"
+    values, dates, assets, notes = arranged(as_frame(returns))
+    _require_rows(len(dates))
+    values, dates, repairs, more = screened(values, dates, assets, record, periods_per_year)
+    _require_rows(len(dates))
+    periods = periods_per_year or frequency_of(dates) or undated
+    if periods is None:
+        cause = "The returns have no dates"
+        if isinstance(dates, pd.DatetimeIndex):
+            cause = "The dates are not evenly daily, weekly, monthly, quarterly or yearly"
+        raise DataError(
+            f"{cause}, so volatility cannot be annualised. "
+            "Give periods_per_year: 252 for trading days, 52 for weeks, 12 for months."
+        )
+    return Panel(values, dates, assets, periods, additive, (*record.notes, *notes, *finding_lines(repairs), *more))
+
+
+def arranged(frame: pd.DataFrame) -> tuple[Floats, pd.Index, pd.Index, list[str]]:
+    """A frame's values, sorted dates and assets, with notes."""
+    if isinstance(frame.columns, pd.MultiIndex) or isinstance(frame.index, pd.MultiIndex):
+        raise DataError("The frame has several levels of labels. Give it one row a date and one column an asset.")
+    if not frame.empty:
+        frame = dated(frame)
+    if frame.empty:
+        raise DataError(f"There are no values: {counted(len(frame), 'row')} and {counted(frame.shape[1], 'asset')}.")
+    require_distinct(frame.columns)
+    values, dates, notes = in_date_order(numbers_of(frame), frame.index, frame.columns)
+    return values, dates, frame.columns, notes
+
+
+def screened(
+    values: Floats, dates: pd.Index, assets: pd.Index, record: Record, periods_per_year: float | None = None
+) -> tuple[Floats, pd.Index, list[Finding], list[str]]:
+    """Returns on one calendar, without bad ticks, with the repairs and notes. Values that are not returns raise."""
+    additive = record.kind == "levels"
+    low, high = values.min(axis=0), values.max(axis=0)
+    ragged = bool(np.isnan(low).any())
+    if ragged:
+        low, high = extremes(values)
+        if np.isnan(low).all():
+            raise DataError("Every value is missing. Check the columns and the range of dates.")
+    if np.isinf(low).any() or np.isinf(high).any():
+        problem = (
+            "That usually comes of dividing by a price of zero. Make it missing, or pass the prices to to_returns."
+        )
+        refuse_cells(np.isinf(values), values, dates, assets, problem)
+    repairs: list[Finding] = []
+    if additive:
+        require_changes(values, low, high, assets)
+    else:
+        if (low < -0.999).any() and record.kind != "prices":
+            values, repairs = without_codes(values, _MISSING_CODES, dates, assets)
+            low, high = extremes(values)
+        require_returns(values, low, high, dates, assets, periods_per_year or frequency_of(dates), record.size)
+        values, ticks = without_bad_ticks(values, low, high, dates, assets)
+        repairs += ticks
+    if not ragged:
+        return values, dates, repairs, []
+    values, dates, notes = on_common_calendar(values, dates, additive)
+    return values, dates, repairs, notes
+
+
+def extremes(values: Floats) -> tuple[Floats, Floats]:
+    return np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
+
+
+def without_codes(
+    values: Floats, codes: tuple[float, ...], dates: pd.Index, assets: pd.Index
+) -> tuple[Floats, list[Finding]]:
+    """Values with the numbers that stand for "missing" made missing."""
+    coded = np.logical_or.reduce([np.abs(values - code) < 1e-7 * abs(code) for code in codes])
+    findings = []
+    for column in np.flatnonzero(coded.any(axis=0)):
+        rows = np.flatnonzero(coded[:, column])
+        what = f"code for a missing value: {values[rows[0], column]:g} in {counted(len(rows), 'row')}"
+        findings.append(Finding(str(assets[column]), day(dates[rows[0]]), what, "read as missing"))
+    return (np.where(coded, np.nan, values) if findings else values), findings
+
+
+def _require_rows(count: int) -> None:
+    if count < _FEWEST_ROWS:
+        raise DataError(
+            f"Too few rows: {counted(count, 'row')} of returns, where at least {_FEWEST_ROWS} are needed. "
+            "Give a longer history or a wider range of dates."
+        )

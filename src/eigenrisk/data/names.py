@@ -1,0 +1,86 @@
+"""Finding an asset whose name is spelled differently in another file."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from difflib import get_close_matches
+
+import numpy as np
+import pandas as pd
+
+from eigenrisk.linalg.arrays import Integers
+
+_SUFFIX = re.compile(r"(?: (?P<venue>[A-Z]{2}))? (?:EQUITY|INDEX|COMDTY|CURNCY|GOVT|CORP|PFD)$| (?P<bare>[A-Z]{2})$")
+_US_VENUES = frozenset({"US", "UN", "UW", "UQ", "UA", "UP", "UR"})
+
+
+def _folded(name: object) -> str:
+    return " ".join(str(name).upper().split())
+
+
+def _dotted(name: str) -> str:
+    return re.sub(r"[\W_]+", ".", name).strip(".") or name
+
+
+def _joined(name: str) -> str:
+    # 1.5 and 15 are different numbers, so a mark between digits stays.
+    return re.sub(r"(?<!\d)\.|\.(?!\d)", "", _dotted(name)).lstrip("0") or name
+
+
+def _split(name: object) -> tuple[str, str]:
+    """``BRK/B US Equity`` as its ticker and its venue."""
+    text = _folded(name)
+    suffix = _SUFFIX.search(text)
+    if suffix is None:
+        return text, ""
+    venue = suffix["venue"] or suffix["bare"] or ""
+    return text[: suffix.start()], "US" if venue in _US_VENUES else venue
+
+
+_READINGS: tuple[Callable[[object], tuple[str, str]], ...] = (
+    lambda name: (_folded(name), ""),
+    lambda name: (_dotted(_folded(name)), ""),
+    lambda name: (_dotted(_split(name)[0]), _split(name)[1]),
+    lambda name: (_joined(_split(name)[0]), _split(name)[1]),
+)
+
+
+def match_names(names: Iterable[object], assets: Iterable[object]) -> Integers:
+    """The position in ``assets`` of each name, or -1.
+
+    Names with no exact match are read ever more loosely: without case and spacing, then punctuation, then a suffix
+    such as ``US Equity``. A loose reading counts only if it leads to one asset, which no other name claims.
+    """
+    wanted, known = (given if isinstance(given, pd.Index) else pd.Index(list(given)) for given in (names, assets))
+    if wanted.equals(known):
+        return np.arange(len(known))
+    first = np.flatnonzero(~known.duplicated())
+    found: Integers = np.append(first, -1)[known[first].get_indexer(wanted)]
+    for reading in _READINGS:
+        taken = set(found.tolist())
+        if -1 not in taken or len(taken) > len(first):
+            break
+        candidates = defaultdict(list)
+        for position, asset in zip(first.tolist(), known[first].tolist(), strict=True):
+            ticker, venue = reading(asset)
+            candidates[ticker].append((position, venue))
+        open_rows = np.flatnonzero(found < 0)
+        open_names = wanted[open_rows].tolist()
+        claims = {}
+        for name in open_names:
+            ticker, venue = reading(name)
+            fits = [position for position, other in candidates[ticker] if not (venue and other and venue != other)]
+            if len(fits) == 1 and fits[0] not in taken:
+                claims[name] = fits[0]
+        rivals = Counter(claims.values())
+        found[open_rows] = [claims[name] if name in claims and rivals[claims[name]] == 1 else -1 for name in open_names]
+    return found
+
+
+def near_matches(name: object, assets: Iterable[object]) -> list[str]:
+    """Up to three assets that ``name`` may have meant, for an error message."""
+    spellings = defaultdict(list)
+    for asset in assets:
+        spellings[_joined(_split(asset)[0])].append(str(asset))
+    close = get_close_matches(_joined(_split(name)[0]), spellings, n=3)
+    return [asset for key in close for asset in spellings[key]][:3]

@@ -1,0 +1,75 @@
+"""Cells of text as numbers: either decimal mark, thousands separators, signs, units and spellings of "missing"."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from eigenrisk.data.record import option
+from eigenrisk.errors import DataError
+from eigenrisk.linalg.arrays import Flags, Floats
+
+MISSING = (
+    r"(?i)[-.?_*\x{2013}\x{2014}\x{2026}]*|#.*[!?]|#\s?n[/.]?[avd].*|#na.*|@na|<na>|\\n|"
+    r"n[/.]?[acdm]\.?|n\.?\s?a\.?|-?nan|nat|null|none|nil|missing|no data|not available|holiday|closed"
+)
+_CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩]|USD|EUR|GBP|GBX|GBp|CHF|JPY|CAD|AUD|SEK|NOK|DKK|kr\.?|zł"
+_DECORATION = rf"{_CURRENCY}|[%\s'\x{{2019}}\x{{a0}}\x{{202f}}\x{{2009}}]"
+_EXPONENT = r"(?:[eE][-+]?\d+)?"
+_SPELLINGS = {
+    ".": rf"[-+]?(?:(?:[1-9]\d{{0,2}}(?:,\d{{2,3}})*,\d{{3}}|\d+)(?:\.\d*)?|\.\d+){_EXPONENT}",
+    ",": rf"[-+]?(?:(?:[1-9]\d{{0,2}}(?:\.\d{{3}})+|\d+)(?:,\d*)?|,\d+){_EXPONENT}",
+}
+NUMBER_SHAPE = re.compile(
+    rf"[-+(\u2212 ]*(?:{_CURRENCY})?[-( ]*[.,]?\d[\d.,'\u2019\s]*{_EXPONENT}(?:{_CURRENCY}|[%)\s-])*"
+)
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """Arrays in the shape of the cells."""
+
+    values: Floats
+    text: Flags
+    """Cells that are neither a number nor a spelling of "missing"."""
+    percent: Flags
+    decimal: str = "."
+
+
+def parse_numbers(cells: pd.DataFrame, decimal: str | None = None, separator: str = ",") -> Numbers:
+    """All the cells at once, with one decimal mark. Columns that are numbers already pass through."""
+    is_number = np.array([dtype.kind in "fiu" for dtype in cells.dtypes], dtype=bool)
+    text, percent = np.zeros((2, *cells.shape), dtype=bool)
+    if is_number.all():
+        return Numbers(cells.to_numpy(dtype=float, na_value=np.nan), text, percent)
+    values = np.empty(cells.shape, order="F")
+    values[:, is_number] = cells.loc[:, is_number].to_numpy(dtype=float, na_value=np.nan)
+    written = pd.concat([column for _, column in cells.loc[:, ~is_number].astype("str").items()], ignore_index=True)
+    written = written.fillna("").str.strip()
+    bare = written.str.replace(_DECORATION, "", regex=True).str.replace(r"^[\x{2212}\x{2013}]", "-", regex=True)
+    bare = bare.str.replace(r"^\((.+)\)$|^([\d.,]+)-$", r"-\1\2", regex=True)
+    fits = {mark: bare.str.fullmatch(spelling).to_numpy(dtype=bool) for mark, spelling in _SPELLINGS.items()}
+    mark = decimal or _decimal_mark(bare, fits["."], fits[","], separator)
+    digits = bare.where(fits[mark]).str.replace("," if mark == "." else ".", "").str.replace(",", ".")
+    odd = ~fits[mark]
+    odd[odd] = ~(written[odd].str.fullmatch(MISSING) | bare[odd].str.fullmatch(MISSING)).to_numpy(dtype=bool)
+    shape = (int((~is_number).sum()), len(cells))
+    values[:, ~is_number] = digits.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan).reshape(shape).T
+    text[:, ~is_number] = odd.reshape(shape).T
+    percent[:, ~is_number] = (written.str.contains("%").to_numpy(dtype=bool) & fits[mark]).reshape(shape).T
+    return Numbers(values, text, percent, mark)
+
+
+def _decimal_mark(bare: pd.Series, as_point: Flags, as_comma: Flags, separator: str) -> str:
+    points, commas = np.count_nonzero(as_point & ~as_comma), np.count_nonzero(as_comma & ~as_point)
+    if points or commas:
+        return "." if points >= commas else ","
+    either = bare[as_point & bare.str.contains("[.,]").to_numpy(dtype=bool)]
+    # Only 1,234 or 1.234 is left. A file separated by commas comes from a place that writes a decimal point.
+    if either.empty or separator == "," or (separator != ";" and not either.str.contains(",").any()):
+        return "."
+    raise DataError(
+        f"The mark in {either.iloc[0]} could be a decimal mark or a thousands separator, and no other number "
+        f"settles it. Give the decimal mark: {option('decimal', '.')} or {option('decimal', ',')}."
+    )
