@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from eigenrisk.data.dates import day
-from eigenrisk.errors import counted, listing
+from eigenrisk.data.record import Finding
 from eigenrisk.linalg.arrays import Flags, Floats
 
 FREQUENCIES = {252: "daily", 365: "daily, 7 days a week", 52: "weekly", 12: "monthly", 4: "quarterly", 1: "yearly"}
@@ -95,12 +95,10 @@ def common_rows(quoted: Flags, dates: pd.Index) -> Flags:
         return keep
     days = day_numbers(dates)
     used = np.flatnonzero(totals)
-    own = [_spacing(days[quoted[:, column]]) for column in used[np.argsort(totals[used])[:: len(used) // 15 + 1]]]
-    known = sorted(spacing for spacing in own if spacing)
-    if not known:
-        return keep & (counts > 0)
-    periods, _, _, period = known[len(known) // 2]
-    if periods != 252:
+    sample = used[np.argsort(totals[used])[:: len(used) // 15 + 1]]
+    own = [_slow_period(days[quoted[:, column]]) for column in sample if totals[column] > 1]
+    period = max(filter(None, own), key=own.count, default=None)
+    if period and 2 * own.count(period) > len(own):
         return keep & _last_in_period(dates, counts > 0, period)
 
     alive, weekend = listed(quoted), _weekend(days)
@@ -110,9 +108,19 @@ def common_rows(quoted: Flags, dates: pd.Index) -> Flags:
         keep &= ~weekend
     # A longer run of thin rows is an outage, and folding it would make one day of many.
     rows = np.flatnonzero(keep)
-    thin = (counts <= _STRAY_SHARE * alive.sum(axis=1))[rows]
+    coverage = (counts / np.maximum(alive.sum(axis=1), 1))[rows]
+    thin = coverage <= _STRAY_SHARE * np.quantile(np.append(coverage, 1), 0.75)
     keep[rows[thin & (run_lengths(thin) <= _LONGEST_HOLIDAY)]] = False
     return keep
+
+
+def _slow_period(days: Floats) -> str | None:
+    """The period of an asset that is quoted regularly, and less often than daily."""
+    spacing = _spacing(days)
+    if spacing is None or spacing[0] == 252:
+        return None
+    gaps = np.diff(days)
+    return spacing[3] if np.mean((gaps >= spacing[1]) & (gaps <= spacing[2])) >= 0.7 else None
 
 
 def _last_in_period(dates: pd.DatetimeIndex, used: Flags, period: str) -> Flags:
@@ -130,7 +138,7 @@ def run_lengths(flags: Flags) -> NDArray[np.intp]:
     return np.bincount(run)[run]
 
 
-def on_common_calendar(values: Floats, dates: pd.Index, additive: bool) -> tuple[Floats, pd.Index, list[str]]:
+def on_common_calendar(values: Floats, dates: pd.Index, additive: bool) -> tuple[Floats, pd.Index, list[Finding]]:
     """Returns with those on dates outside the common calendar compounded into the next date inside it."""
     quoted = ~np.isnan(values)
     keep = common_rows(quoted, dates)
@@ -144,14 +152,9 @@ def on_common_calendar(values: Floats, dates: pd.Index, additive: bool) -> tuple
             early, late = values[row], folded[target]
             both = early + late if additive else early + late + early * late
             folded[target] = np.where(np.isnan(late), early, np.where(np.isnan(early), late, both))
-    outcomes = (
-        (strays[targets < len(kept)], "folded into the next common date"),
-        (strays[targets == len(kept)], "left out, as no common date follows"),
-    )
-    notes = [
-        f"{counted(len(rows), 'date')} on which only some assets trade {'is' if len(rows) == 1 else 'are'} {outcome}: "
-        f"{listing(map(day, dates[rows]), 3)}."
-        for rows, outcome in outcomes
-        if len(rows)
+    actions = np.where(targets < len(kept), "folded into the next common date", "left out, as no common date follows")
+    what = "date on which only some assets trade"
+    findings = [
+        Finding(None, day(date), what, str(action)) for date, action in zip(dates[strays], actions, strict=True)
     ]
-    return folded, dates[kept], notes
+    return folded, dates[kept], findings

@@ -41,7 +41,7 @@ def examine(returns: object, periods_per_year: float | None = None, *, undated: 
     additive = record.kind == "levels"
     values, dates, assets, notes = arranged(as_frame(returns))
     _require_rows(len(dates))
-    values, dates, repairs, more = screened(values, dates, assets, record, periods_per_year)
+    values, dates, repairs = screened(values, dates, assets, record, periods_per_year)
     _require_rows(len(dates))
     periods = periods_per_year or frequency_of(dates) or undated
     if periods is None:
@@ -52,7 +52,7 @@ def examine(returns: object, periods_per_year: float | None = None, *, undated: 
             f"{cause}, so volatility cannot be annualised. "
             "Give periods_per_year: 252 for trading days, 52 for weeks, 12 for months."
         )
-    return Panel(values, dates, assets, periods, additive, (*record.notes, *notes, *finding_lines(repairs), *more))
+    return Panel(values, dates, assets, periods, additive, (*record.notes, *notes, *finding_lines(repairs)))
 
 
 def arranged(frame: pd.DataFrame) -> tuple[Floats, pd.Index, pd.Index, list[str]]:
@@ -70,8 +70,8 @@ def arranged(frame: pd.DataFrame) -> tuple[Floats, pd.Index, pd.Index, list[str]
 
 def screened(
     values: Floats, dates: pd.Index, assets: pd.Index, record: Record, periods_per_year: float | None = None
-) -> tuple[Floats, pd.Index, list[Finding], list[str]]:
-    """Returns on one calendar, without bad ticks, with the repairs and notes. Values that are not returns raise."""
+) -> tuple[Floats, pd.Index, list[Finding]]:
+    """Returns on one calendar, without bad ticks, with the repairs made. Values that are not returns raise."""
     additive = record.kind == "levels"
     low, high = values.min(axis=0), values.max(axis=0)
     ragged = bool(np.isnan(low).any())
@@ -95,9 +95,9 @@ def screened(
         values, ticks = without_bad_ticks(values, low, high, dates, assets)
         repairs += ticks
     if not ragged:
-        return values, dates, repairs, []
-    values, dates, notes = on_common_calendar(values, dates, additive)
-    return values, dates, repairs, notes
+        return values, dates, repairs
+    values, dates, folds = on_common_calendar(values, dates, additive)
+    return values, dates, repairs + folds
 
 
 def extremes(values: Floats) -> tuple[Floats, Floats]:
@@ -108,6 +108,8 @@ def without_codes(
     values: Floats, codes: tuple[float, ...], dates: pd.Index, assets: pd.Index
 ) -> tuple[Floats, list[Finding]]:
     """Values with the numbers that stand for "missing" made missing."""
+    if not (values < 0.999 * max(codes)).any():
+        return values, []
     coded = np.logical_or.reduce([np.abs(values - code) < 1e-7 * abs(code) for code in codes])
     findings = []
     for column in np.flatnonzero(coded.any(axis=0)):

@@ -11,7 +11,8 @@ from eigenrisk.errors import DataError
 from eigenrisk.linalg.arrays import Flags, Floats
 
 MISSING = (
-    r"(?i)[-.?_*\x{2013}\x{2014}\x{2026}]*|#.*[!?]|#\s?n[/.]?[avd].*|#na.*|@na|<na>|\\n|"
+    "(?i)[-.?_*\u2013\u2014\u2026]*|"
+    r"#.*[!?]|#\s?n[/.]?[avd].*|#na.*|@na|<na>|\\n|"
     r"n[/.]?[acdm]\.?|n\.?\s?a\.?|-?nan|nat|null|none|nil|missing|no data|not available|holiday|closed"
 )
 _CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩]|USD|EUR|GBP|GBX|GBp|CHF|JPY|CAD|AUD|SEK|NOK|DKK|kr\.?|zł"
@@ -35,6 +36,10 @@ class Numbers:
     """Cells that are neither a number nor a spelling of "missing"."""
     percent: Flags
     decimal: str = "."
+
+
+def is_missing(cell: str) -> bool:
+    return re.fullmatch(MISSING, cell) is not None
 
 
 def parse_numbers(cells: pd.DataFrame, decimal: str | None = None, separator: str = ",") -> Numbers:

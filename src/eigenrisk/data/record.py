@@ -4,9 +4,11 @@ import json
 from dataclasses import dataclass, fields
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from eigenrisk.errors import counted, listing
+from eigenrisk.linalg.arrays import Flags
 
 _KEY = "eigenrisk"
 _MOST_REPAIRS = 1000
@@ -60,6 +62,12 @@ def how_read(frame: object) -> list[str]:
     """Sentences on how a reader's result was read: the layout, the kind of values, and what was assumed or dropped."""
     record = record_of(frame)
     return [*record.how, *record.notes]
+
+
+def findings_at(cells: Flags, dates: pd.Index, assets: pd.Index, what: str, action: str) -> list[Finding]:
+    rows, columns = np.nonzero(cells)
+    places = zip(assets[columns].tolist(), dates[rows].astype(str).tolist(), strict=True)
+    return [Finding(str(asset), date, what, action) for asset, date in places]
 
 
 def finding_lines(findings: list[Finding]) -> list[str]:

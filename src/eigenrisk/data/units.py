@@ -102,7 +102,7 @@ def require_returns(
     wide = np.maximum(high, -low) * yearly(1, periods_per_year) > 2 * PERCENT_VOLATILITY
     if 2 * np.count_nonzero(wide) > np.count_nonzero(high >= low):
         volatility = yearly(typical_size(values), periods_per_year)
-        if volatility > PERCENT_VOLATILITY and not declared():
+        if volatility > PERCENT_VOLATILITY * (2 if declared() else 1):
             raise DataError(
                 f"As decimal returns these values give the typical asset a volatility of {volatility:.0%} a year, so "
                 f"they look like percents. Convert them with {_convert('percent')}, "

@@ -1,0 +1,136 @@
+"""What is wrong or suspicious in a frame of returns, and what is done about it."""
+
+import numpy as np
+import pandas as pd
+
+from eigenrisk.data.calendars import frequency_of, listed
+from eigenrisk.data.dates import day
+from eigenrisk.data.examination import arranged, extremes, screened
+from eigenrisk.data.frames import as_frame
+from eigenrisk.data.lookalikes import copies, indices
+from eigenrisk.data.panel import Panel
+from eigenrisk.data.record import Finding, finding_lines, record_of
+from eigenrisk.data.units import sizes
+from eigenrisk.data.universe import delisted_rows, frozen_rows, in_runs, least_rows
+from eigenrisk.errors import counted
+
+_SPLITS = np.array([1.5, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50, 100])
+_LEFT_OUT = "left out of models"
+
+
+def audit(returns: object, periods_per_year: float | None = None) -> pd.DataFrame:
+    """One row a finding, with the columns ``asset``, ``date``, ``what`` and ``action``.
+
+    It lists what a reader repaired, what models will leave out, and what is kept though it looks wrong. Values that
+    cannot be returns raise an error, as they do everywhere.
+    """
+    record = record_of(returns)
+    if isinstance(returns, Panel):
+        panel, repairs = returns, []
+    else:
+        values, dates, assets, _ = arranged(as_frame(returns))
+        values, dates, repairs = screened(values, dates, assets, record, periods_per_year)
+        panel = Panel(values, dates, assets, periods_per_year or frequency_of(dates) or 252, record.kind == "levels")
+    findings = [
+        *repairs,
+        *_still_present(record.findings, panel),
+        *_leaps(panel),
+        *copies(panel.values, panel.dates, panel.assets),
+        *([] if panel.additive else indices(panel.values, panel.assets)),
+        *_histories(panel),
+    ]
+    table = pd.DataFrame(findings, columns=list(Finding._fields), dtype="str")
+    if isinstance(panel.dates, pd.DatetimeIndex):
+        table["date"] = pd.to_datetime(table["date"].str[:19], format="ISO8601", errors="coerce")
+    return table
+
+
+def summarize(findings: pd.DataFrame) -> list[str]:
+    """An audit as one sentence for each kind of finding, with its count and first examples."""
+    rows = findings[list(Finding._fields)].astype(object).to_numpy().tolist()
+    return finding_lines(
+        [
+            Finding(None if pd.isna(asset) else asset, None if pd.isna(date) else day(date), what, action)
+            for asset, date, what, action in rows
+        ]
+    )
+
+
+def _still_present(findings: list[Finding], panel: Panel) -> list[Finding]:
+    """A reader's findings, less those on assets and dates that have since been sliced away."""
+    assets = {None, *map(str, panel.assets.tolist())}
+    findings = [finding for finding in findings if finding.asset in assets]
+    if not isinstance(panel.dates, pd.DatetimeIndex):
+        return findings
+    # The first price and the last folded dates lie just outside the returns.
+    margin = pd.Timedelta(days=5 + 366 / panel.periods_per_year)
+    first, last = day(panel.dates[0] - margin), day(panel.dates[-1] + margin)
+    return [finding for finding in findings if first <= (finding.date or first) <= last]
+
+
+def _leaps(panel: Panel) -> list[Finding]:
+    """Moves far beyond an asset's usual ones. Splits that a vendor failed to adjust for look like this."""
+    values, findings = panel.values, []
+    moves = values if panel.additive else np.log(np.maximum(1 + values, 1e-12))
+    usual = np.where(np.count_nonzero(~np.isnan(values), axis=0) >= 20, sizes(moves), np.inf if panel.additive else 0)
+    least = 50 * usual if panel.additive else np.maximum(10 * usual, np.log(1.45))
+    rows, columns = np.nonzero(np.abs(moves) > least)
+    for at in np.argsort(-np.abs(moves[rows, columns]), kind="stable"):
+        row, column = rows[at], columns[at]
+        value, size = values[row, column], abs(moves[row, column])
+        ratio = _SPLITS[np.abs(np.log(_SPLITS) - size).argmin()]
+        if panel.additive:
+            what = f"extreme move: {value:+.4g}"
+        elif abs(np.log(ratio) - size) < (0.04 if ratio >= 2 else 0.005):
+            what = f"possible split: {value:+.0%}, like " + (f"{ratio:g}-for-1" if value < 0 else f"1-for-{ratio:g}")
+        elif size > np.log(2):
+            what = f"extreme move: {value:+.0%}"
+        else:
+            continue
+        findings.append(Finding(str(panel.assets[column]), day(panel.dates[row]), what, "kept, as it may be real"))
+    return findings
+
+
+def _histories(panel: Panel) -> list[Finding]:
+    """Assets that are empty, constant, frozen, gone, new or full of holes."""
+    values, n_periods = panel.values, len(panel.values)
+    quoted = ~np.isnan(values)
+    counts, first, after = quoted.sum(axis=0), quoted.argmax(axis=0), quoted[::-1].argmax(axis=0)
+    last = n_periods - 1 - after
+    holes = listed(quoted) & ~quoted
+    length = frozen_rows(panel.periods_per_year)
+    still = (values == 0) & in_runs((values == 0) | (holes & ~in_runs(holes, length // 2)), length)
+    low, high = extremes(values)
+    constant = (counts > 1) & (high - low <= 1e-9 * np.abs(high))
+    frozen = still[last, np.arange(len(last))] & ~constant
+    last_move = n_periods - 1 - (quoted & ~still)[::-1].argmax(axis=0)
+    short = (counts > 0) & (counts < least_rows(panel))
+    gone = (counts > 0) & (after >= delisted_rows(panel.periods_per_year))
+    # Each fault: the assets that have it, its row, its name, the rows that it concerns, and what is done.
+    faults = (
+        (counts == 0, None, "no returns", None, _LEFT_OUT),
+        (constant, None, "constant, never moves", None, _LEFT_OUT),
+        (frozen, last_move, "price stops moving", last - last_move, "left out of forecasts"),
+        (gone, last, "history ends early, as if delisted", after, "left out of forecasts"),
+        (short, first, "history too short", counts, _LEFT_OUT),
+        (
+            still.any(axis=0) & ~frozen & ~constant,
+            still.argmax(axis=0),
+            "stale price",
+            still.sum(axis=0),
+            "read as a gap",
+        ),
+        (holes.any(axis=0), holes.argmax(axis=0), "gap", holes.sum(axis=0), "spanned by the next return"),
+        ((first > 0) & ~short, first, "history starts late", None, "measured on its own dates"),
+    )
+    assets, dates = panel.assets.tolist(), panel.dates.astype(str).tolist()
+    return [
+        Finding(
+            str(assets[column]),
+            None if rows is None else dates[rows[column]],
+            name if extent is None else f"{name}: {counted(extent[column], 'row')}",
+            action,
+        )
+        for flagged, rows, name, extent, action in faults
+        for column in np.flatnonzero(flagged)
+    ]

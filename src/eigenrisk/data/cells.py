@@ -1,0 +1,165 @@
+"""Bytes to cells, from delimited text, a workbook or Parquet."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import charset_normalizer
+import pandas as pd
+import pyarrow as pa
+import python_calamine
+from pyarrow import csv as arrow_csv
+from pyarrow import parquet
+
+from eigenrisk.data.sources import Source, require_size
+from eigenrisk.data.vocabulary import asset_rank
+from eigenrisk.errors import DataError
+
+Rows = list[list[str]]
+_SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+_PLAIN_NUMBER = re.compile(r"(-?\d+\.?\d*([eE][-+]?\d+)?|NA|NaN|nan|null)?")
+_END = "\x00end"
+
+
+@dataclass(frozen=True)
+class Block:
+    """One table's cells. The body's columns are numbered, and hold text or, if the source was typed, values."""
+
+    header: Rows
+    body: pd.DataFrame
+    title: str = ""
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Rows of text whose layout is yet to be found, or a block if the source leaves no doubt about it."""
+
+    cells: Rows | Block
+    form: str
+    title: str = ""
+    separator: str = ","
+
+
+def sheets(source: Source, quick: bool = False) -> Iterator[Sheet]:
+    """``quick`` lets a clean CSV file of dated numbers skip the stage of text cells."""
+    if source.content.startswith(b"PAR1"):
+        yield Sheet(block_of(_parquet(source)), "Parquet")
+    elif source.content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        yield from _workbook(source)
+    else:
+        yield _delimited(source, quick)
+
+
+def block_of(frame: pd.DataFrame) -> Block:
+    """A frame as it would be written out, with its index as the first columns unless it only counts rows."""
+    index = frame.index.to_frame(index=False)
+    names = ["" if name is None else str(name) for name in frame.index.names]
+    if names == [""] and frame.index.dtype.kind == "i" and not (frame.index > 100_000).all():
+        index, names = index.iloc[:, :0], []
+    header = [[*names, *map(str, frame.columns.get_level_values(level))] for level in range(frame.columns.nlevels)]
+    body = pd.concat([index, frame.reset_index(drop=True)], axis=1, ignore_index=True)
+    return Block(header, body)
+
+
+def text_frame(rows: Rows, width: int) -> pd.DataFrame:
+    require_size("The table", cells=len(rows) * width)
+    return pd.DataFrame([row + [""] * (width - len(row)) for row in rows], columns=range(width), dtype="str")
+
+
+def _parquet(source: Source) -> pd.DataFrame:
+    try:
+        file = parquet.ParquetFile(pa.BufferReader(source.content))
+        about = file.metadata
+        size = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
+        require_size("The table", size, about.num_rows * about.num_columns)
+        frame: pd.DataFrame = file.read(use_pandas_metadata=True).to_pandas()
+    except (pa.ArrowException, OSError) as error:
+        raise DataError(f"The Parquet file is damaged ({error}). Save or download it again.") from error
+    return frame
+
+
+def _workbook(source: Source) -> Iterator[Sheet]:
+    try:
+        book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(source.content))
+        visible = python_calamine.SheetVisibleEnum.Visible
+        for about in sorted(book.sheets_metadata, key=lambda about: about.visible != visible):
+            cells = book.get_sheet_by_name(about.name).to_python()
+            rows = [
+                [str(cell).removesuffix(".0" if isinstance(cell, float) else "").strip() for cell in row]
+                for row in cells
+            ]
+            yield Sheet(rows, "a workbook", about.name)
+    except python_calamine.CalamineError as error:
+        raise DataError(f"The workbook cannot be opened ({error}). Save it again, without a password.") from error
+
+
+def _delimited(source: Source, quick: bool) -> Sheet:
+    decoded = charset_normalizer.from_bytes(source.content).best()
+    if decoded is None:
+        raise DataError("The file is not text, Excel or Parquet. Save it as CSV.")
+    text = str(decoded).lstrip("\ufeff").rstrip("\x1a\x00")
+    if not text or text.isspace():
+        raise DataError("The file is empty. Save or download it again.")
+    if re.match(r'\s*(<[!?a-zA-Z][^>]*>\s*<|[\[{]\s*["\[{])', text):
+        raise DataError("The file holds HTML, XML or JSON, not a table. Download it again as CSV.")
+    if stated := re.match(r'(?i)"?sep=(.)"?[^\w\r\n]*[\r\n]', text):
+        text = text[stated.end() :]
+    separator = stated[1] if stated else _separator(text)
+    form = f"text separated by {_SEPARATORS.get(separator, separator)}"
+    block = _clean(text) if quick and separator == "," else None
+    return Sheet(block or _rows(text, separator), form, separator=separator)
+
+
+def _separator(text: str) -> str:
+    """The mark that most lines have equally often. Commas and spaces also occur inside cells, so they come last."""
+    sample = re.sub(r'"[^"]*"', "x", text[:2_000_000])
+    lines = [line.strip(" ") for line in sample.splitlines()[:2000] if line.strip() and not line.startswith("# ")]
+    scores = {}
+    for mark in "\t;|,":
+        counts = Counter(line.count(mark) for line in lines if mark in line)
+        scores[mark] = max(counts.values(), default=0) + counts.total()
+    best = max(scores.values())
+    if best < len(lines) / 4 and 2 * sum(" " in line for line in lines) > len(lines):
+        return " "
+    return next(mark for mark, score in scores.items() if score >= 0.8 * best) if best else ","
+
+
+def _rows(text: str, separator: str) -> Rows:
+    reader = csv.reader(io.StringIO(f"{text}\n{_END}", newline=None), delimiter=separator, skipinitialspace=True)
+    rows: Rows = []
+    try:
+        rows.extend([cell.strip() for cell in row] for row in reader)
+    except csv.Error:
+        rows.append([])
+    if rows.pop() != [_END]:
+        raise DataError(f"A quotation mark opens in row {len(rows) + 1} and never closes. Close or remove it.")
+    return rows
+
+
+def _clean(text: str) -> Block | None:
+    """One header row over ISO dates and plain numbers, or None at the first sign of anything else."""
+    top = re.match(r'([^\r\n]+)\r?\n("?\d{4}-\d\d-\d\d[^\r\n]*)', text)
+    if top is None or top[1].count('"') % 2 or top[2].count('"') % 2:
+        return None
+    header, first = ([cell.strip() for cell in row] for row in csv.reader(top.groups(), skipinitialspace=True))
+    if len(header) != len(first) or header[0][:1].isdigit():
+        return None
+    require_size("The table", cells=len(header) * text.count("\n"))
+    types = {
+        str(at): pa.float64() if _PLAIN_NUMBER.fullmatch(cell) and asset_rank(name) is None else pa.string()
+        for at, (name, cell) in enumerate(zip(header, first, strict=True))
+    }
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(text.encode()),
+            arrow_csv.ReadOptions(column_names=list(types), skip_rows=1, block_size=1 << 25),
+            convert_options=arrow_csv.ConvertOptions(column_types=types),
+        )
+    except pa.ArrowInvalid:
+        return None
+    body = table.to_pandas().set_axis(range(len(header)), axis=1)
+    return Block([header], body) if body[0].str.match(r"\d{4}-\d\d-\d\d").all() else None

@@ -1,0 +1,119 @@
+"""Telling prices, levels, decimal returns and percent returns apart."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from eigenrisk.data.record import option
+from eigenrisk.data.tables import Table
+from eigenrisk.data.units import PERCENT_VOLATILITY, medians, sizes, typical_size, wanders, yearly
+from eigenrisk.data.vocabulary import field_meaning
+from eigenrisk.errors import DataError
+from eigenrisk.linalg.arrays import Flags, Floats
+
+KINDS = {
+    "prices": "prices",
+    "returns": "decimal returns",
+    "percent": "returns in percent",
+    "log": "log returns",
+    "levels": "levels such as yields or spreads",
+}
+_DECIMAL_VOLATILITY = 1.0
+"""As percents, values that give the typical asset less yearly volatility than this would be calmer than any market."""
+_HIGHEST_RATE = 25
+_MATURITY = re.compile(
+    r"(?i)(?:^|[\W_]|[a-z]{2})\d+(?:\.\d+)?[ _-]?(?:w|wk|weeks?|m|mo|months?|y|yrs?|years?)(?:$|[\W_])"
+)
+_RATE_WORDS = re.compile(
+    r"(?i)(?<!high.)(?<!high)yield|spread|interest.rate|(?<![a-z])(?:cds|oas|swap|libor|sofr)(?![a-z])"
+)
+_PRICE_WORDS = re.compile(r"(?i)price|close|(?<![a-z])(?:nav|fx)(?![a-z])|exchange")
+
+
+def level_like(values: Floats) -> Flags:
+    """Columns that stay away from zero or wander, where returns would scatter around zero."""
+    counts, middle = np.count_nonzero(~np.isnan(values), axis=0), medians(values)
+    positive = np.count_nonzero(values < 0, axis=0) <= 0.02 * counts
+    tight = medians(np.abs(values - middle)) < 0.15 * middle
+    return np.asarray((positive & (sizes(values) > 0)) | tight | ((counts >= 20) & wanders(values)))
+
+
+def kind_of(table: Table, values: Floats, periods_per_year: float | None) -> str:
+    """The kind of ``values``, which are the table's without any codes for "missing". Raises if it is in doubt."""
+    used = np.flatnonzero(np.nan_to_num(values).any(axis=0))
+    if not len(used):
+        raise DataError("Every value is zero or missing. Check the file and the field.")
+    sample = values[:, used[:: len(used) // 60 + 1]]
+    levels = 2 * np.count_nonzero(level_like(sample)) > sample.shape[1]
+    if table.percent:
+        long_enough = len(sample) >= 20
+        steady = (medians(np.abs(sample - medians(sample))) < 0.15 * medians(sample)) | (long_enough & wanders(sample))
+        return "levels" if 2 * np.count_nonzero(steady) > len(steady) and not _says_returns(table) else "percent"
+    if levels and field_meaning(table.field) != "return":
+        return _prices_or_levels(table, sample, periods_per_year)
+    return _decimal_or_percent(table, sample, periods_per_year)
+
+
+def _says_returns(table: Table) -> bool:
+    return "return" in table.caption.lower()
+
+
+def _doubt(evidence: str, *kinds: str) -> DataError:
+    remedies = " or ".join(f"{option('kind', kind)} for {KINDS[kind]}" for kind in kinds)
+    return DataError(f"Cannot tell what the values are: {evidence}. Give {remedies}.")
+
+
+def _prices_or_levels(table: Table, sample: Floats, periods_per_year: float | None) -> str:
+    names = [str(name) for name in table.frame.columns]
+    quotes, middle = sample[~np.isnan(sample)], medians(sample)
+    small = np.quantile(quotes, 0.99) < _HIGHEST_RATE
+    maturities = 2 * sum(bool(_MATURITY.search(name)) for name in names) > len(names)
+    rates = bool(_RATE_WORDS.search(table.caption)) or 2 * sum(bool(_RATE_WORDS.search(name)) for name in names) > len(
+        names
+    )
+    priced = bool(_PRICE_WORDS.search(table.caption))
+    if small and (rates or (maturities and not priced)):
+        return "levels"
+    if rates and not priced:
+        raise _doubt("they are called yields or spreads, but are as large as prices", "prices", "levels")
+    if priced or (quotes < 0).any():
+        return "prices"
+    typical, step = (
+        float(np.median(middle)),
+        typical_size(np.diff(sample, axis=0) / np.where(middle > 0, middle, np.nan)),
+    )
+    if len(sample) >= 20 and np.abs(middle - 1).max() < 0.03 and not wanders(sample).any():
+        raise _doubt("they scatter around 1, like one plus a return (if so, subtract 1)", "prices")
+    if (typical < 0.2 and step > 0.1) or (small and step > 0.3) or (typical < 1 and _says_returns(table)):
+        raise _doubt("none is negative, but they are as small and unsteady as returns", "prices", "returns", "percent")
+    # Rates are quoted to a basis point or so. Exchange rates near 1 are told from them by moving less.
+    coarse = np.allclose(quotes, quotes.round(2), rtol=0, atol=1e-6) or len(names) == 1
+    if (
+        len(sample) >= 20
+        and small
+        and coarse
+        and middle.max() < 9
+        and (typical > 2 or yearly(step, periods_per_year) > 0.25)
+    ):
+        raise _doubt(f"at about {typical:.3g} they could be low prices or rates in percent", "prices", "levels")
+    return "prices"
+
+
+def _decimal_or_percent(table: Table, sample: Floats, periods_per_year: float | None) -> str:
+    if re.search(r"(?i)(?<![a-z])log[\W_]?ret", table.caption):
+        return "log"
+    volatility = yearly(typical_size(sample), periods_per_year)
+    impossible = np.count_nonzero(sample < -1) > 0.005 * pd.notna(sample).sum()
+    if volatility > 100 * PERCENT_VOLATILITY:
+        raise _doubt("they change sign, but are too large for returns, even in percent", "levels")
+    if (
+        volatility > PERCENT_VOLATILITY
+        or re.search(r"(?i)%|percent|pct", table.caption)
+        or (impossible and volatility > _DECIMAL_VOLATILITY)
+    ):
+        return "percent"
+    if volatility < _DECIMAL_VOLATILITY:
+        return "returns"
+    evidence = f"the typical volatility is {volatility:.0%} a year as decimals and {volatility / 100:.1%} as percents"
+    raise _doubt(evidence, "returns", "percent")

@@ -1,0 +1,218 @@
+"""A table of prices, levels or returns in any unit to simple decimal returns."""
+
+import numpy as np
+import pandas as pd
+
+from eigenrisk.data.calendars import FREQUENCIES, frequency_of, on_common_calendar, with_skipped_dates
+from eigenrisk.data.cells import block_of
+from eigenrisk.data.dates import day, period_of
+from eigenrisk.data.examination import arranged, extremes, without_codes
+from eigenrisk.data.frames import as_frame, dated, refuse_cells
+from eigenrisk.data.headers import refuse_bars
+from eigenrisk.data.kinds import KINDS, kind_of, level_like
+from eigenrisk.data.record import Finding, Record, finding_lines, findings_at, option, packed, record_of
+from eigenrisk.data.tables import Choices, Table, tabulate
+from eigenrisk.data.ticks import without_bad_ticks
+from eigenrisk.data.units import medians, require_returns, sizes, typical_size, yearly
+from eigenrisk.data.vocabulary import are_fields
+from eigenrisk.errors import DataError, SettingError, listing, require_choice
+from eigenrisk.linalg.arrays import Floats
+
+_MISSING_CODES = (-99.99, -999.0, -999.99, -9999.0)
+
+
+def to_returns(frame: object, kind: str | None = None, *, field: str | None = None) -> pd.DataFrame:
+    """Simple decimal returns from a frame or array, with the checks and repairs of `read_returns`.
+
+    Parameters
+    ----------
+    frame
+        Dates x assets. A frame of fields such as open and close, or with one row for each date and asset, also works.
+    kind
+        What the values are: ``"prices"``, decimal ``"returns"``, ``"percent"`` returns, ``"log"`` returns, or
+        ``"levels"`` such as yields, which become changes in their own unit. By default told from the values.
+    field
+        As in `read_table`.
+    """
+    require_choice("kind", kind, (*KINDS, None))
+    record, given = record_of(frame), as_frame(frame)
+    nested = given.columns.nlevels > 1 or given.index.nlevels > 1
+    if not nested and not given.empty:
+        given = dated(given)
+    long = not given.index.is_unique and not given.select_dtypes(exclude="number").empty
+    fields = given.shape[1] > 1 and are_fields([str(name) for name in given.columns])
+    if not given.empty and (nested or long or fields or field is not None):
+        return returns_of(tabulate(block_of(given), "asset", Choices(field)), kind)
+    values, dates, assets, notes = arranged(given)
+    refuse_cells(np.isinf(values), values, dates, assets, "Correct it or make it missing.")
+    refuse_bars(values, assets.tolist())
+    plain = pd.DataFrame(values, dates, assets)
+    unchanged = record.size is not None and bool(np.isclose(typical_size(values), record.size))
+    if kind is None and record.kind and (unchanged or (record.kind == "levels" and not level_like(values).any())):
+        record.attach(plain)
+        return plain
+    earlier = record.notes if record.kind is None else ()
+    return returns_of(Table(plain, unchanged and record.kind is None, how=record.how, notes=(*earlier, *notes)), kind)
+
+
+def returns_of(table: Table, kind: str | None, start: object = None, end: object = None) -> pd.DataFrame:
+    dates, assets = table.frame.index, table.frame.columns
+    wanted = rows_between(dates, start, end)
+    values, repairs = without_codes(table.frame.to_numpy(), _MISSING_CODES, dates, assets)
+    periods = frequency_of(dates)
+    stated = kind is not None
+    kind = kind or kind_of(table, values, periods)
+    if table.percent and kind == "prices":
+        raise DataError(
+            f"Values with percent signs are not prices. Give {option('kind', 'percent')} for returns, "
+            f"or {option('kind', 'levels')} for yields."
+        )
+    if kind in ("prices", "levels"):
+        if len(dates) < 2:
+            raise DataError(f"Too few rows: one row of {kind} gives no return. Give a longer history.")
+        values, dates, more = _from_levels(values, dates, assets, wanted, kind == "levels")
+    else:
+        values, more = _from_returns(values, dates, assets, kind, table.percent, stated)
+    repairs += more
+    if kind != "levels":
+        values, more = without_bad_ticks(values, *extremes(values), dates, assets)
+        repairs += more
+    values, dates, more = on_common_calendar(values, dates, kind == "levels")
+    if not len(dates):
+        raise DataError("Too few values: no asset has a return. Give a longer history.")
+    rows = rows_between(dates, start, end)
+    values, cut = _starting_at(values, rows, dates, assets)
+    returns = pd.DataFrame(values, dates[rows], assets, copy=False)
+    first, last = (day(table.frame.index[at]) for at in (wanted.start, wanted.stop - 1))
+    whole = start is None and end is None
+    repairs = [each for each in (*repairs, *cut, *more) if whole or first <= (each.date or first) <= last]
+
+    periods = frequency_of(returns.index) or periods
+    frequency = FREQUENCIES[periods] if periods else None
+    reading = f"Read the values as {KINDS['percent' if table.percent and kind == 'returns' else kind]}"
+    reading += ", and took their changes" if kind == "levels" else ""
+    reading += "." if stated else f"; {option('kind', 'KIND')} overrides that."
+    pace = f"The frequency is {frequency}: {periods} periods a year." if periods else "The frequency cannot be told."
+    notes = (*table.notes, reading, *finding_lines(repairs))
+    Record(kind, frequency, (*table.how, pace), notes, packed(repairs), typical_size(values)).attach(returns)
+    return returns
+
+
+def rows_between(dates: pd.Index, start: object, end: object) -> slice:
+    if start is None and end is None:
+        return slice(0, len(dates))
+    first = dates[0] if start is None else period_of("start", start)[0]
+    last = dates[-1] if end is None else period_of("end", end)[1]
+    if start is not None and end is not None and first > last:
+        raise SettingError(f"start ({start}) is after end ({end}). Swap them.")
+    inside = np.flatnonzero((dates >= first) & (dates <= last))
+    if not len(inside):
+        raise DataError(f"No row lies between start and end: the data run from {day(dates[0])} to {day(dates[-1])}.")
+    return slice(int(inside[0]), int(inside[-1]) + 1)
+
+
+def _starting_at(values: Floats, rows: slice, dates: pd.Index, assets: pd.Index) -> tuple[Floats, list[Finding]]:
+    """The rows, less any first return that spans a gap from well before them, and would now pass for one period's."""
+    part, before = values[rows].copy(order="K"), ~np.isnan(values[: rows.start])
+    cut = np.zeros(part.shape, dtype=bool)
+    columns = np.flatnonzero(before.any(axis=0) & ~before[-3:].any(axis=0) & ~np.isnan(part).all(axis=0))
+    cut[np.isnan(part[:, columns]).argmin(axis=0), columns] = True
+    part[cut] = np.nan
+    return part, findings_at(cut, dates[rows], assets, "move across a gap that began before the start", "left out")
+
+
+def _from_returns(
+    values: Floats, dates: pd.Index, assets: pd.Index, kind: str, signs: bool, stated: bool
+) -> tuple[Floats, list[Finding]]:
+    periods = frequency_of(dates)
+    if not signs and len(large := np.flatnonzero(medians(values) > (5 if periods != 1 else 50))):
+        if (prices := level_like(values[:, large])).any():
+            raise DataError(
+                f"The values of {listing(assets[large[prices]])} look like prices, not {KINDS[kind]}. If all are prices, "
+                f"give {option('kind', 'prices')}; otherwise leave these out (exclude, --exclude)."
+            )
+    if signs or kind == "percent":
+        values = values / 100
+    values, repairs = without_codes(values, (-0.9999, -9.99), dates, assets)
+    if kind == "log":
+        problem = "That is too large for a log return in decimals. If they are in percent, divide them by 100."
+        if yearly(typical_size(values), periods) > 3:
+            refuse_cells(np.abs(values) >= np.nanmax(np.abs(values)), values, dates, assets, problem)
+        refuse_cells(np.abs(values) > 50, values, dates, assets, problem)
+    checked = np.expm1(values) if kind == "log" else values
+    require_returns(
+        checked, *extremes(checked), dates, assets, periods, typical_size(checked) if stated or signs else None
+    )
+    if kind == "percent" and not signs:
+        calm = (sizes(values) * yearly(1, periods) < 0.005) & (
+            (values < 0).sum(axis=0) > 0.3 * (~np.isnan(values)).sum(axis=0)
+        )
+        what = "volatility under 0.5% a year, as if in decimals already"
+        repairs += [Finding(str(asset), None, what, "read as percent") for asset in assets[calm]]
+    return checked, repairs
+
+
+def _from_levels(
+    values: Floats, dates: pd.Index, assets: pd.Index, wanted: slice, additive: bool
+) -> tuple[Floats, pd.Index, list[Finding]]:
+    """Each value's change or return since the asset's previous value."""
+    if additive:
+        zeros = np.zeros(values.shape, dtype=bool)
+        for column in np.flatnonzero((values == 0).any(axis=0)):
+            zeros[:, column] = _is_dropout(values[:, column])
+        repairs = findings_at(zeros, dates, assets, "lone zero far from its neighbours", "read as missing")
+        values = np.where(zeros, np.nan, values)
+    else:
+        used = slice(max(wanted.start - 1, 0), wanted.stop)
+        _refuse_negative(values[used], dates[used], assets)
+        zeros = values == 0
+        zeros[1:] &= ~zeros[:-1].copy()
+        repairs = findings_at(zeros, dates, assets, "price of zero", "read as missing")
+        values = np.where(values > 0, values, np.nan)
+    levels = pd.DataFrame(values, dates, copy=False)
+    if isinstance(dates, pd.DatetimeIndex):
+        if not additive and frequency_of(dates) in (252, 365):
+            closed = _closed_days(values)
+            repairs += [
+                Finding(None, day(date), "date on which no price moves", "left out as a holiday")
+                for date in dates[closed]
+            ]
+            levels = levels[~closed]
+        levels = levels.reindex(with_skipped_dates(pd.DatetimeIndex(levels.index)).rename(dates.name))
+    now, before = levels.to_numpy()[1:], levels.ffill().to_numpy()[:-1]
+    return now - before if additive else now / before - 1, levels.index[1:], repairs
+
+
+def _refuse_negative(prices: Floats, dates: pd.Index, assets: pd.Index) -> None:
+    negative = prices < 0
+    if not negative.any():
+        return
+    problem = (
+        f"A price cannot be negative. Correct it, or for futures, yields and spreads give {option('kind', 'levels')}."
+    )
+    if not level_like(prices[:, negative.any(axis=0)]).any():
+        problem += (
+            f" The values look like returns: if so, give {option('kind', 'returns')} or {option('kind', 'percent')}."
+        )
+    refuse_cells(negative, prices, dates, assets, problem)
+
+
+def _is_dropout(levels: Floats) -> np.typing.NDArray[np.bool_]:
+    """Zeros between two values that are close to each other and many usual steps from zero."""
+    rows = np.flatnonzero(~np.isnan(levels))
+    quotes, dropout = levels[rows], np.zeros(len(levels), dtype=bool)
+    if len(rows) >= 3:
+        before, after = quotes[:-2], quotes[2:]
+        usual = sizes(np.diff(quotes[quotes != 0], prepend=np.nan)[:, None])[0] if quotes.any() else np.nan
+        dropout[rows[1:-1]] = (
+            (quotes[1:-1] == 0) & (np.abs(before) > 20 * usual) & (np.abs(after - before) < np.abs(before) / 2)
+        )
+    return dropout
+
+
+def _closed_days(prices: Floats) -> np.typing.NDArray[np.bool_]:
+    """Rows that repeat the row before for so many assets that it cannot be chance: holidays filled in by a vendor."""
+    same, quoted = (prices[1:] == prices[:-1]).sum(axis=1), (~np.isnan(prices[1:])).sum(axis=1)
+    still = (same == quoted) & (quoted >= 3)
+    chance = (same[~still].sum() + 1) / (quoted[~still].sum() + 2)
+    return np.append(False, still & (quoted * np.log(chance) < np.log(1e-4)))
