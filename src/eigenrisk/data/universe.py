@@ -1,0 +1,96 @@
+"""Which assets have a history that can be modelled. Each one left out is named in a note."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from eigenrisk.data.panel import Panel
+from eigenrisk.errors import DataError, counted, listing
+from eigenrisk.linalg.arrays import Flags, Floats, Integers
+
+
+def frozen_rows(periods_per_year: float) -> int:
+    """A price that stands still for this many rows is not being quoted: a month, and at least four rows."""
+    return max(4, round(periods_per_year / 12))
+
+
+def delisted_rows(periods_per_year: float) -> int:
+    """An asset without a return in this many last rows has stopped trading: two weeks outlasts any holiday."""
+    return max(1, round(periods_per_year / 26))
+
+
+def least_rows(panel: Panel) -> int:
+    """The shortest history that says anything about risk: a month, and at least twelve returns if there is room."""
+    return max(3, min(max(12, round(panel.periods_per_year / 12)), len(panel.values) // 2))
+
+
+def in_runs(flags: Flags, length: int) -> Flags:
+    """The entries that belong to a run of at least ``length`` true values down a column."""
+    rows = np.arange(len(flags), dtype=np.int32)[:, None]
+    before = np.maximum.accumulate(np.where(flags, -1, rows), axis=0)
+    after = np.minimum.accumulate(np.where(flags, len(flags), rows)[::-1], axis=0)[::-1]
+    return np.asarray(after - before > length)
+
+
+def _blank_stale_quotes(values: Floats, length: int) -> Flags:
+    """Turns long runs of zero returns into gaps, in place, and tells which assets had any."""
+    had_any = np.zeros(values.shape[1], dtype=bool)
+    # Every run of that length holds two neighbouring ones of these rows, so most assets are cleared at a glance.
+    probes = values[:: length // 2]
+    quiet = (probes == 0) | np.isnan(probes)
+    suspects = np.flatnonzero((quiet[1:] & quiet[:-1]).any(axis=0))
+    if len(suspects):
+        part = values[:, suspects]
+        still, missing = part == 0, np.isnan(part)
+        # A holiday does not end a run, but a gap with a zero at its edge is no run either.
+        stale = still & in_runs(still | (missing & ~in_runs(missing, length // 2)), length)
+        part[stale] = np.nan
+        values[:, suspects] = part
+        had_any[suspects] = stale.any(axis=0)
+    return had_any
+
+
+def usable(panel: Panel, *, live_only: bool = True) -> Panel:
+    """The assets that can be modelled, in memory of their own, with stale quotes turned into gaps.
+
+    A forecast takes only those that still trade; a description of the past (``live_only=False``) keeps the others.
+    """
+    values = np.array(panel.values, order="F")
+    n_periods = len(values)
+    stale = _blank_stale_quotes(values, frozen_rows(panel.periods_per_year))
+    count = np.full(values.shape[1], n_periods)
+    gappy = np.isnan(np.ones(n_periods) @ values)
+    count[gappy] -= np.isnan(values[:, gappy]).sum(axis=0)
+    silent = np.isnan(values[-delisted_rows(panel.periods_per_year) :]).all(axis=0) & live_only
+    at_a_standstill = (panel.values[-frozen_rows(panel.periods_per_year) :] == 0).any(axis=0)
+
+    reasons = {
+        "with no returns in these dates": (count == 0) & ~stale,
+        "whose returns never vary": (stale & (count == 0)) | _constant(values, count),
+        "whose price has stopped moving": silent & stale & at_a_standstill,
+        "with no recent returns (delisted?)": silent,
+        f"with fewer than {least_rows(panel)} returns": count < least_rows(panel),
+    }
+    keep, notes = np.ones(len(count), dtype=bool), []
+    for reason, applies in reasons.items():
+        if (applies & keep).any():
+            names = panel.assets[applies & keep]
+            notes.append(f"Left out {counted(len(names), 'asset')} {reason}: {listing(names)}.")
+            keep &= ~applies
+    if not keep.any():
+        raise DataError(f"No asset can be modelled. {' '.join(notes)} Check the data and the range of dates.")
+    if (stale & keep).any():
+        notes.append(
+            f"Prices that stood still for a month or more count as gaps: {listing(panel.assets[stale & keep])}."
+        )
+    panel = replace(panel, values=values).noting(*notes)
+    return panel if keep.all() else panel.columns(keep)
+
+
+def _constant(values: Floats, count: Integers) -> Flags:
+    """Columns whose returns differ by rounding alone, as those of a price that grows at a fixed rate."""
+    constant = np.zeros(values.shape[1], dtype=bool)
+    suspects = np.flatnonzero(~(np.abs(values[-1] - values[-2]) > 1e-9 * np.abs(values[-1])) & (count > 1))
+    highest, lowest = np.fmax.reduce(values[:, suspects], axis=0), np.fmin.reduce(values[:, suspects], axis=0)
+    constant[suspects] = highest - lowest <= 1e-9 * np.abs(highest)
+    return constant

@@ -1,0 +1,66 @@
+"""Estimators that keep the sample covariance's eigenvectors, and differ in the eigenvalues they give them."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigenrisk.estimators.base import Estimate, Estimator, Evidence
+from eigenrisk.estimators.naming import names_and_signs
+from eigenrisk.linalg.arrays import Floats
+from eigenrisk.linalg.blocks import BlockDiagonal
+from eigenrisk.linalg.covariance import FactorCovariance
+from eigenrisk.linalg.eigen import gram_eigenpairs
+from eigenrisk.linalg.shrinkage import linear_intensity, quadratic_inverse
+
+
+@dataclass(frozen=True)
+class _Spectral(Estimator):
+    @abstractmethod
+    def _variances(self, eigenvalues: Floats, centred: Floats) -> tuple[Floats, float]:
+        """The variance along each eigenvector, and along every direction that they do not span."""
+
+    def estimate(self, evidence: Evidence) -> Estimate:
+        data = evidence.data
+        centred = data.z * data.volatility
+        values, vectors = gram_eigenpairs(centred, data.degrees)
+        variances, unspanned = self._variances(values / data.degrees, centred)
+        names, signs = names_and_signs(vectors / data.volatility[:, None], evidence)
+        vectors = vectors * signs
+        # The level that all directions share is the remainder, so that both terms are positive semidefinite.
+        above = np.maximum(variances - unspanned, 0)
+        remainder = BlockDiagonal(np.full(len(vectors), unspanned))
+        structure = FactorCovariance.of(vectors, np.diag(above), remainder)
+        return Estimate(structure, names, data.portfolio_returns(vectors), evidence.hierarchy)
+
+
+@dataclass(frozen=True)
+class Sample(_Spectral):
+    """The sample covariance, over T - 1. It is singular unless there are more dates than assets."""
+
+    def _variances(self, eigenvalues: Floats, centred: Floats) -> tuple[Floats, float]:
+        return eigenvalues, 0.0
+
+
+@dataclass(frozen=True)
+class LedoitWolf(_Spectral):
+    """Linear shrinkage toward a multiple of the identity (Ledoit and Wolf, 2004).
+
+    Variances divide by T - 1, so the matrix is scikit-learn's times T / (T - 1).
+    """
+
+    def _variances(self, eigenvalues: Floats, centred: Floats) -> tuple[Floats, float]:
+        intensity = linear_intensity(centred, eigenvalues * (len(centred) - 1))
+        target = intensity * float(eigenvalues.sum()) / centred.shape[1]
+        return (1 - intensity) * eigenvalues + target, target
+
+
+@dataclass(frozen=True)
+class NonlinearShrinkage(_Spectral):
+    """Quadratic-inverse shrinkage of each eigenvalue (Ledoit and Wolf, 2022).
+
+    With more assets than dates, no direction gets less variance than those that the sample does not span.
+    """
+
+    def _variances(self, eigenvalues: Floats, centred: Floats) -> tuple[Floats, float]:
+        return quadratic_inverse(eigenvalues, centred.shape[1], len(centred) - 1)

@@ -1,0 +1,81 @@
+"""Symmetric block-diagonal matrices: the remainder of a structured covariance."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from eigenrisk.linalg.arrays import Floats, Integers
+from eigenrisk.linalg.threads import one_thread
+
+
+class Block(NamedTuple):
+    members: Integers
+    matrix: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class BlockDiagonal:
+    """``diagonal`` is the whole matrix's. Blocks share no member, and their members need not be adjacent."""
+
+    diagonal: Floats
+    blocks: tuple[Block, ...] = ()
+
+    @classmethod
+    def of(cls, diagonal: Floats, blocks: list[Block]) -> Self:
+        """``diagonal`` with ``blocks`` laid over it."""
+        diagonal = diagonal.copy()
+        for members, matrix in blocks:
+            diagonal[members] = matrix.diagonal()
+        return cls(diagonal, tuple(block for block in blocks if len(block.members) > 1))
+
+    def multiply(self, x: Floats) -> Floats:
+        product: Floats = (self.diagonal * x.T).T
+        for members, matrix in self.blocks:
+            product[members] = matrix @ x[members]
+        return product
+
+    def add_to(self, dense: Floats) -> None:
+        diagonal = dense.diagonal() + self.diagonal
+        for members, matrix in self.blocks:
+            dense[np.ix_(members, members)] += matrix
+        np.fill_diagonal(dense, diagonal)
+
+    def scaled(self, scale: Floats) -> Self:
+        """``diag(scale) @ self @ diag(scale)``."""
+        blocks = [Block(members, matrix * np.outer(scale[members], scale[members])) for members, matrix in self.blocks]
+        return self.of(self.diagonal * scale**2, blocks)
+
+    def subset(self, keep: Integers) -> Self:
+        """The rows and columns ``keep``, in that order, none twice."""
+        position = np.full(len(self.diagonal), -1)
+        position[keep] = np.arange(len(keep))
+        blocks = []
+        for members, matrix in self.blocks:
+            kept = position[members] >= 0
+            blocks.append(Block(position[members[kept]], matrix[np.ix_(kept, kept)]))
+        return self.of(self.diagonal[keep], blocks)
+
+    def to_sparse(self) -> sparse.csc_array:
+        return _assemble(self.diagonal, self.blocks)
+
+    @one_thread()
+    def eigenpairs(self) -> tuple[Floats, sparse.csc_array]:
+        """Eigenvalues, none below zero, and eigenvectors as columns. A block's stand at its members' positions."""
+        values, rotations = self.diagonal.copy(), []
+        for members, matrix in self.blocks:
+            values[members], vectors = np.linalg.eigh(matrix)
+            rotations.append(Block(members, vectors))
+        return np.maximum(values, 0), _assemble(np.ones(len(values)), tuple(rotations))
+
+
+def _assemble(diagonal: Floats, blocks: tuple[Block, ...]) -> sparse.csc_array:
+    alone = np.ones(len(diagonal), dtype=bool)
+    for block in blocks:
+        alone[block.members] = False
+    singles = np.flatnonzero(alone)
+    rows = np.concatenate([singles, *(np.repeat(members, len(members)) for members, _ in blocks)])
+    columns = np.concatenate([singles, *(np.tile(members, len(members)) for members, _ in blocks)])
+    entries = np.concatenate([diagonal[singles], *(matrix.ravel() for _, matrix in blocks)])
+    return sparse.csc_array((entries, (rows, columns)), shape=(len(diagonal), len(diagonal)))

@@ -1,0 +1,148 @@
+"""The structured covariance that every estimator ends in."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from eigenrisk.linalg.arrays import Floats, Integers
+from eigenrisk.linalg.blocks import BlockDiagonal
+from eigenrisk.linalg.inverse import Cholesky, Inverse, woodbury
+from eigenrisk.linalg.memory import require_room
+from eigenrisk.linalg.threads import one_thread
+
+
+@dataclass(frozen=True, eq=False)
+class FactorCovariance:
+    """``loadings @ factor_covariance @ loadings.T + remainder``, both terms positive semidefinite.
+
+    Core factors come first and may be correlated. Local factors follow: there may be thousands, each with a few
+    members and uncorrelated with every other factor. Vectors are (assets,) or (assets, portfolios).
+    """
+
+    core_loadings: Floats
+    core_covariance: Floats
+    local_loadings: sparse.csc_array
+    local_variances: Floats
+    remainder: BlockDiagonal
+
+    @classmethod
+    def of(cls, loadings: Floats, factor_covariance: Floats, remainder: BlockDiagonal) -> Self:
+        """A covariance without local factors."""
+        return cls(loadings, factor_covariance, sparse.csc_array((len(loadings), 0)), np.zeros(0), remainder)
+
+    @property
+    def size(self) -> int:
+        return len(self.core_loadings)
+
+    @property
+    def n_core(self) -> int:
+        return len(self.core_covariance)
+
+    @property
+    def n_factors(self) -> int:
+        return self.n_core + len(self.local_variances)
+
+    def exposures(self, weights: Floats) -> Floats:
+        """``loadings.T @ weights``."""
+        return np.concatenate([self.core_loadings.T @ weights, self.local_loadings.T @ weights])
+
+    def factor_multiply(self, exposures: Floats) -> Floats:
+        """``factor_covariance @ exposures``."""
+        core, local = exposures[: self.n_core], exposures[self.n_core :]
+        return np.concatenate([self.core_covariance @ core, (self.local_variances * local.T).T])
+
+    def response(self, factor_moves: Floats) -> Floats:
+        """``loadings @ factor_moves``."""
+        moves: Floats = self.core_loadings @ factor_moves[: self.n_core]
+        moves += self.local_loadings @ factor_moves[self.n_core :]
+        return moves
+
+    def multiply(self, x: Floats) -> Floats:
+        return self.response(self.factor_multiply(self.exposures(x))) + self.remainder.multiply(x)
+
+    def variance(self, weights: Floats) -> Floats:
+        """The variance of each portfolio; rounding cannot take it below zero."""
+        return np.asarray(np.maximum((weights * self.multiply(weights)).sum(axis=0), 0))
+
+    def solve(self, x: Floats) -> Floats:
+        """Raises ``SingularMatrixError`` where there is no inverse. A singular remainder alone is no obstacle."""
+        scale = np.sqrt(self.diagonal)
+        with one_thread():
+            solved: Floats = (self._correlation_inverse.solve((x.T / scale).T).T / scale).T
+        return solved
+
+    def log_determinant(self) -> float:
+        return self._correlation_inverse.log_determinant + float(np.log(self.diagonal).sum())
+
+    @cached_property
+    def diagonal(self) -> Floats:
+        core = np.einsum("ij,ij->i", self.core_root, self.core_root)
+        return np.asarray(core + self.local_loadings.power(2) @ self.local_variances + self.remainder.diagonal)
+
+    @cached_property
+    def core_root(self) -> Floats:
+        """Loadings on uncorrelated core factors of unit variance."""
+        variances = self.core_covariance.diagonal()
+        scale = np.sqrt(variances)
+        if np.count_nonzero(self.core_covariance) == np.count_nonzero(variances):
+            return self.core_loadings * scale
+        # Factors differ in scale by orders of magnitude, and their correlations do not.
+        unit = np.where(scale > 0, scale, 1)
+        values, vectors = np.linalg.eigh(self.core_covariance / np.outer(unit, unit))
+        return np.asarray(self.core_loadings @ (scale[:, None] * vectors * np.sqrt(np.maximum(values, 0))))
+
+    @cached_property
+    def local_root(self) -> sparse.csc_array:
+        """Loadings on local factors of unit variance."""
+        return sparse.csc_array(self.local_loadings * np.sqrt(self.local_variances))
+
+    def root(self) -> sparse.csc_array:
+        """A matrix A, assets x (factors + assets), with ``A @ A.T`` equal to the covariance."""
+        values, vectors = self.remainder.eigenpairs()
+        parts = [sparse.csc_array(self.core_root), self.local_root, vectors * np.sqrt(values)]
+        return sparse.hstack(parts, format="csc")
+
+    def dense(self) -> Floats:
+        require_room(
+            self.size**2,
+            f"A dense matrix of {self.size:,} assets",
+            "Risk and weights do not need one; for a part of it, take model.subset(assets) first.",
+        )
+        matrix = self.core_root @ self.core_root.T
+        if len(self.local_variances):
+            local = (self.local_root @ self.local_root.T).tocoo()
+            matrix[local.coords] += local.data
+        self.remainder.add_to(matrix)
+        return matrix
+
+    def subset(self, keep: Integers) -> Self:
+        """The covariance of the assets ``keep``, in that order, on the same factors."""
+        return self._with(self.core_loadings[keep], self.local_loadings[keep], self.remainder.subset(keep))
+
+    def scaled(self, scale: Floats) -> Self:
+        """The covariance of the assets, each multiplied by its ``scale``."""
+        column = scale[:, None]
+        return self._with(self.core_loadings * column, self.local_loadings * column, self.remainder.scaled(scale))
+
+    def correlation(self) -> Self:
+        return self.scaled(1 / np.sqrt(self.diagonal))
+
+    def _with(self, core: Floats, local: sparse.sparray, remainder: BlockDiagonal) -> Self:
+        return type(self)(core, self.core_covariance, sparse.csc_array(local), self.local_variances, remainder)
+
+    @cached_property
+    @one_thread()
+    def _correlation_inverse(self) -> Inverse:
+        # On the correlation matrix, one threshold for "singular" suits assets of any scale.
+        scale = 1 / np.sqrt(self.diagonal)
+        if self.size <= max(150, 2 * self.n_core):
+            return Cholesky(self.dense() * np.outer(scale, scale))
+        column = scale[:, None]
+        return woodbury(self.core_root * column, self.local_root * column, self.remainder.scaled(scale))
+
+    def __getstate__(self) -> dict[str, object]:
+        # A sparse factorisation cannot be pickled, and is quick to redo.
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}

@@ -1,0 +1,100 @@
+"""Inverses of correlation matrices that are factors plus a block-diagonal remainder."""
+
+from typing import Protocol
+
+import numpy as np
+from scipy import linalg, sparse
+
+from eigenrisk.errors import NumericalError
+from eigenrisk.linalg.arrays import Floats
+from eigenrisk.linalg.blocks import BlockDiagonal
+
+SINGULAR = 1e-11
+"""An eigenvalue of a correlation matrix this small is rounding error."""
+_THIN = 1e-6
+"""Woodbury's identity divides by the remainder, and below this would lose too many digits."""
+
+
+class SingularMatrixError(NumericalError):
+    """``riskless`` is a combination of the assets that has no variance, where one was found."""
+
+    def __init__(self, riskless: Floats | None = None) -> None:
+        super().__init__("The covariance matrix is singular.")
+        self.riskless = riskless
+
+
+class Inverse(Protocol):
+    log_determinant: float
+    """Of the matrix itself, not of its inverse."""
+
+    def solve(self, x: Floats) -> Floats: ...
+
+
+class Cholesky:
+    """For a matrix that is small, or no larger than its own loadings."""
+
+    def __init__(self, matrix: Floats) -> None:
+        self._lower, failed = linalg.lapack.dpotrf(matrix, lower=True)
+        norm = np.abs(matrix).sum(axis=0).max()
+        if failed or norm * linalg.lapack.dpocon(self._lower, norm, uplo="L")[0] < SINGULAR:
+            raise SingularMatrixError(linalg.eigh(matrix, subset_by_index=[0, 0])[1][:, 0])
+        self.log_determinant = 2 * float(np.log(self._lower.diagonal()).sum())
+
+    def solve(self, x: Floats) -> Floats:
+        return np.asarray(linalg.cho_solve((self._lower, True), x, check_finite=False))
+
+
+class _SparseInverse:
+    """Of ``vectors @ diag(values) @ vectors.T + local @ local.T``, for orthonormal sparse ``vectors``."""
+
+    def __init__(self, values: Floats, vectors: sparse.csc_array, local: sparse.sparray) -> None:
+        from scipy.sparse.linalg import splu
+
+        self._whiten = sparse.csc_array(vectors / np.sqrt(values)).T
+        self._local = self._whiten @ local
+        self.log_determinant = float(np.log(values).sum())
+        self._capacitance = None
+        if local.shape[1]:
+            capacitance = sparse.csc_array(self._local.T @ self._local + sparse.eye_array(local.shape[1]))
+            # Positive definite, so no pivoting is needed, and nested groups then cause no fill-in.
+            self._capacitance = splu(capacitance, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
+            self.log_determinant += float(np.log(np.abs(self._capacitance.U.diagonal())).sum())
+
+    def solve(self, x: Floats) -> Floats:
+        white = self._whiten @ x
+        if self._capacitance is not None:
+            white -= self._local @ self._capacitance.solve(self._local.T @ white)
+        return np.asarray(self._whiten.T @ white)
+
+
+class _Updated:
+    """Of ``base + sign * columns @ columns.T``, by Woodbury's identity."""
+
+    def __init__(self, base: Inverse, columns: Floats, sign: int) -> None:
+        solved = base.solve(columns)
+        values, vectors = np.linalg.eigh(np.eye(columns.shape[1]) + sign * columns.T @ solved)
+        if values[0] < SINGULAR:
+            raise SingularMatrixError(solved @ vectors[:, 0])
+        self._base, self._sign, self._root = base, sign, solved @ (vectors / np.sqrt(values))
+        self.log_determinant = base.log_determinant + float(np.log(values).sum())
+
+    def solve(self, x: Floats) -> Floats:
+        return self._base.solve(x) - self._sign * (self._root @ (self._root.T @ x))
+
+
+def woodbury(core: Floats, local: sparse.sparray, remainder: BlockDiagonal) -> Inverse:
+    """The inverse of ``core @ core.T + local @ local.T + remainder``, a matrix with a unit diagonal.
+
+    The remainder may be singular, as HPCA's always is. Its thin directions are lent one unit of variance,
+    which is taken back once the factors are in.
+    """
+    values, vectors = remainder.eigenpairs()
+    if np.count_nonzero(values < SINGULAR) > core.shape[1] + local.shape[1]:
+        raise SingularMatrixError
+    thin = values < _THIN
+    inverse: Inverse = _SparseInverse(values + thin, vectors, local)
+    if core.shape[1]:
+        inverse = _Updated(inverse, core, 1)
+    if thin.any():
+        inverse = _Updated(inverse, vectors[:, thin].toarray(), -1)
+    return inverse

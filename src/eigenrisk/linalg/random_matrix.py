@@ -1,0 +1,26 @@
+"""What noise alone does to a sample spectrum."""
+
+import numpy as np
+
+from eigenrisk.linalg.arrays import Floats
+
+
+def noise_edge(noise: Floats | float, ratio: float) -> Floats:
+    """The top of the Marchenko-Pastur band for assets / dates = ``ratio`` and variance ``noise``."""
+    return np.asarray(noise * (1 + np.sqrt(ratio)) ** 2)
+
+
+def noise_left(eigenvalues: Floats, trace: float, n_assets: int, n_periods: float) -> Floats:
+    """The variance of noise, if the first 1, 2, ... of the leading ``eigenvalues`` are factors.
+
+    Each fitted factor also takes one date's worth of the noise, which is put back.
+    """
+    taken = np.arange(1, len(eigenvalues) + 1)
+    room = np.maximum(n_assets - taken, 1) * np.maximum(1 - taken / n_periods, 1 / n_periods)
+    return np.asarray(np.maximum(trace - eigenvalues.cumsum(), 0) / room)
+
+
+def count_above_edge(eigenvalues: Floats, trace: float, n_assets: int, n_periods: float) -> int:
+    """How many of the leading ``eigenvalues`` each stand above the edge of the noise that they leave."""
+    edge = noise_edge(noise_left(eigenvalues, trace, n_assets, n_periods), n_assets / n_periods)
+    return int(np.cumprod(eigenvalues > edge)[: n_assets - 1].sum())

@@ -1,0 +1,34 @@
+"""How results print, in a terminal and in a notebook."""
+
+from abc import ABC, abstractmethod
+from html import escape
+
+import pandas as pd
+
+
+class Displayed(ABC):
+    """A result that shows as a title, a table and its notes."""
+
+    @abstractmethod
+    def _display(self) -> tuple[str, pd.DataFrame]: ...
+
+    def __repr__(self) -> str:
+        title, table = self._display()
+        return "\n".join([title, table.to_string(float_format=_number), *self._note_lines()])
+
+    def _repr_html_(self) -> str:
+        title, table = self._display()
+        notes = "".join(f"<p><small>{escape(note)}</small></p>" for note in self._note_lines())
+        return f"<p><strong>{escape(title)}</strong></p>{table.to_html(float_format=_number)}{notes}"
+
+    def _note_lines(self) -> list[str]:
+        return [f"Note: {note}" for note in getattr(self, "notes", ())]
+
+
+def _number(value: float) -> str:
+    return f"{value:.4g}"
+
+
+def date_text(date: object) -> str:
+    """A date without its midnight, or a row's label as it is."""
+    return str(date).removesuffix(" 00:00:00")

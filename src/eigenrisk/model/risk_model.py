@@ -1,0 +1,192 @@
+"""The labelled, immutable result of every estimator."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy import linalg
+
+from eigenrisk.data.completion import Standardised, spans, standardise, value_paths
+from eigenrisk.data.names import match_names
+from eigenrisk.data.panel import Panel
+from eigenrisk.errors import DataError, NumericalError, SettingError, counted, listing, require_count
+from eigenrisk.hierarchy.levels import Hierarchy
+from eigenrisk.linalg.arrays import Floats
+from eigenrisk.linalg.covariance import FactorCovariance
+from eigenrisk.linalg.inverse import SingularMatrixError
+from eigenrisk.linalg.memory import require_room
+from eigenrisk.linalg.spectrum import BETWEEN, GroupSpectrum, spectrum
+from eigenrisk.model.components import Components, kept
+from eigenrisk.model.display import Displayed, date_text
+from eigenrisk.model.weights import weight_vector
+
+COMMON_BETA = "Market (beta of one)"
+"""The factor that calibration adds. In attribution it counts as part of the model's first factor."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RiskModel(Displayed):
+    """A forecast of the covariance ``loadings @ factor_covariance @ loadings.T + remainder``, per period.
+
+    Labelled tables are built on request, and changing one does not change the model.
+    """
+
+    structure: FactorCovariance
+    factors: pd.Index
+    history: Panel
+    """The returns that it was fitted on, with the notes made on the way."""
+    scores: Floats
+    """Dates x factors: the returns of the factors' portfolios, not centred."""
+    hierarchy: Hierarchy | None
+    estimator: str
+    settings: Mapping[str, object]
+
+    @property
+    def assets(self) -> pd.Index:
+        return self.history.assets
+
+    @property
+    def groups(self) -> pd.DataFrame | None:
+        """Assets x levels, coarse to fine: the groups given, or the clusters found."""
+        return None if self.hierarchy is None else self.hierarchy.frame.copy()
+
+    @property
+    def as_of(self) -> object:
+        """The last date that it saw."""
+        return self.history.dates[-1]
+
+    @property
+    def periods_per_year(self) -> float:
+        return self.history.periods_per_year
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Whatever was dropped, clipped or assumed."""
+        return self.history.notes
+
+    @property
+    def loadings(self) -> pd.DataFrame:
+        """Assets x factors."""
+        self._require_room(len(self.assets), "loadings")
+        loadings = np.hstack([self.structure.core_loadings, self.structure.local_loadings.toarray()])
+        return pd.DataFrame(loadings, self.assets, self.factors, copy=False)
+
+    @property
+    def factor_covariance(self) -> pd.DataFrame:
+        self._require_room(len(self.factors), "factor covariance")
+        matrix = linalg.block_diag(self.structure.core_covariance, np.diag(self.structure.local_variances))
+        return pd.DataFrame(matrix, self.factors, self.factors, copy=False)
+
+    @property
+    def specific_variance(self) -> pd.Series:
+        """The variance that the factors leave: the remainder's diagonal."""
+        return pd.Series(self.structure.remainder.diagonal, self.assets, name="specific_variance")
+
+    @property
+    def volatilities(self) -> pd.Series:
+        """Each asset's annualised volatility."""
+        return pd.Series(np.sqrt(self.structure.diagonal * self.periods_per_year), self.assets, name="volatility")
+
+    @property
+    def factor_returns(self) -> pd.DataFrame:
+        """Dates x factors, centred. They are in the factors' own units, so use ``factor_paths`` to compound them."""
+        return pd.DataFrame(self.scores - self.scores.mean(axis=0), self.history.dates, self.factors, copy=False)
+
+    @property
+    def residuals(self) -> pd.DataFrame:
+        """Dates x assets: centred returns less the factors' part. Missing in a gap, and for the return that spans it."""
+        fitted = self.structure.response(self.factor_returns.to_numpy().T).T
+        residuals = self.history.values - self.standardised.mean - fitted
+        residuals[spans(~np.isnan(residuals)) > 1] = np.nan
+        return pd.DataFrame(residuals, self.history.dates, self.assets, copy=False)
+
+    @cached_property
+    def standardised(self) -> Standardised:
+        """The history as a complete matrix."""
+        return standardise(self.history.values)
+
+    def factor_paths(self, volatility: float = 0.1) -> pd.DataFrame:
+        """Dates x factors: the value of 1 in each factor's portfolio, held at this annual ``volatility``."""
+        if not 0 < volatility < np.inf:
+            raise SettingError(f"volatility must be a positive decimal such as 0.1, not {volatility!r}.")
+        spread = self.scores.std(axis=0, ddof=1) * np.sqrt(self.periods_per_year)
+        returns = self.scores * (volatility / np.where(spread > 0, spread, np.inf))
+        return pd.DataFrame(value_paths(returns, self.history.additive), self.history.dates, self.factors)
+
+    def covariance(self) -> pd.DataFrame:
+        """Assets x assets, per period."""
+        return pd.DataFrame(self.structure.dense(), self.assets, self.assets, copy=False)
+
+    def correlation(self) -> pd.DataFrame:
+        matrix = np.clip(self.structure.correlation().dense(), -1, 1)
+        np.fill_diagonal(matrix, 1)
+        return pd.DataFrame(matrix, self.assets, self.assets, copy=False)
+
+    def components(self, n_components: int | None = None) -> Components:
+        """The components of the model's own correlation matrix."""
+        if n_components is not None:
+            require_count("n_components", n_components)
+        pairs = spectrum(self.structure.correlation(), n_components)
+        count, short = kept(len(pairs.values), n_components)
+        homes = None
+        if isinstance(pairs, GroupSpectrum) and self.estimator == "HPCA":
+            names = self.factors.tolist()
+            homes = tuple(None if home == BETWEEN else names[home] for home in pairs.home.tolist())
+        scale, notes = np.sqrt(self.structure.diagonal), (*self.notes, *short)
+        return Components(pairs, count, len(self.assets), scale, self.history, self.hierarchy, homes, notes)
+
+    def volatility(self, weights: object) -> float:
+        """The annualised volatility of a portfolio: a Series or dict of fractions, by asset."""
+        return float(np.sqrt(self.structure.variance(weight_vector(weights, self.assets)) * self.periods_per_year))
+
+    def subset(self, assets: Iterable[object]) -> Self:
+        """The same model of fewer assets, in the order given."""
+        names = pd.Index([assets] if isinstance(assets, str) else list(assets))
+        keep = match_names(names, self.assets)
+        if (keep < 0).any():
+            raise DataError(f"The model does not cover {listing(names[keep < 0])}. See model.assets and model.notes.")
+        if not len(keep) or len(np.unique(keep)) < len(keep):
+            raise SettingError("A subset needs at least one asset, and none twice.")
+        history = self.history.columns(keep)
+        hierarchy = self.hierarchy and Hierarchy(self.hierarchy.frame.iloc[keep])
+        return replace(self, structure=self.structure.subset(keep), history=history, hierarchy=hierarchy)
+
+    def solve(self, x: Floats) -> Floats:
+        """``inverse(covariance) @ x`` for an array in the order of ``assets``; a singular model is explained."""
+        try:
+            return self.structure.solve(x)
+        except SingularMatrixError as singular:
+            raise NumericalError(self._why_singular(singular.riskless)) from None
+
+    def _why_singular(self, riskless: Floats | None) -> str:
+        n_periods, n_assets = self.history.values.shape
+        cause = f"{counted(n_periods, 'date')} cannot pin down {counted(n_assets, 'asset')}"
+        remedy = "Use more dates"
+        if riskless is not None:
+            size = np.abs(riskless)
+            involved = self.assets[size > 0.1 * size.max()]
+            if n_assets < n_periods or len(involved) <= 3:
+                cause, remedy = f"a combination of {listing(involved)} has no risk", "Leave one of them out"
+        return (
+            f"The {self.estimator} covariance is singular, so it gives no weights: {cause}. "
+            f"{remedy}, or use the default model or LedoitWolf."
+        )
+
+    def _require_room(self, rows: int, what: str) -> None:
+        remedy = "model.structure holds the same numbers in sparse form."
+        require_room(rows * len(self.factors), f"The {what} as a dense table", remedy)
+
+    def _display(self) -> tuple[str, pd.DataFrame]:
+        dates, structure = self.history.dates, self.structure
+        title = (
+            f"{self.estimator} model of {counted(len(self.assets), 'asset')} with {counted(len(self.factors), 'factor')}, "
+            f"from {counted(len(dates), 'date')} to {date_text(self.as_of)} ({self.periods_per_year:g} a year)"
+        )
+        # In correlation terms, so that the most volatile assets do not decide the ranking.
+        precision = 1 / (structure.diagonal * len(self.assets))
+        core = precision @ structure.core_loadings**2 * structure.core_covariance.diagonal()
+        shares = pd.Series(np.r_[core, precision @ structure.local_root.power(2)], self.factors)
+        return title, shares.nlargest(8).to_frame("share of variance")
