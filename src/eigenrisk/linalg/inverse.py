@@ -79,7 +79,7 @@ class _Updated:
         self.log_determinant = base.log_determinant + float(np.log(values).sum())
 
     def solve(self, x: Floats) -> Floats:
-        return self._base.solve(x) - self._sign * (self._root @ (self._root.T @ x))
+        return np.asarray(self._base.solve(x) - self._sign * (self._root @ (self._root.T @ x)))
 
 
 def woodbury(core: Floats, local: sparse.sparray, remainder: BlockDiagonal) -> Inverse:

@@ -27,8 +27,3 @@ class Displayed(ABC):
 
 def _number(value: float) -> str:
     return f"{value:.4g}"
-
-
-def date_text(date: object) -> str:
-    """A date without its midnight, or a row's label as it is."""
-    return str(date).removesuffix(" 00:00:00")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from os import PathLike
 from typing import Self
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from scipy import linalg
 
 from eigenrisk.data.completion import Standardised, spans, standardise, value_paths
+from eigenrisk.data.dates import day
 from eigenrisk.data.names import match_names
 from eigenrisk.data.panel import Panel
 from eigenrisk.errors import DataError, NumericalError, SettingError, counted, listing, require_count
@@ -20,7 +22,7 @@ from eigenrisk.linalg.inverse import SingularMatrixError
 from eigenrisk.linalg.memory import require_room
 from eigenrisk.linalg.spectrum import BETWEEN, GroupSpectrum, spectrum
 from eigenrisk.model.components import Components, kept
-from eigenrisk.model.display import Displayed, date_text
+from eigenrisk.model.display import Displayed
 from eigenrisk.model.weights import weight_vector
 
 COMMON_BETA = "Market (beta of one)"
@@ -97,7 +99,7 @@ class RiskModel(Displayed):
 
     @property
     def residuals(self) -> pd.DataFrame:
-        """Dates x assets: centred returns less the factors' part. Missing in a gap, and for the return that spans it."""
+        """Dates x assets: centred returns less the factors' part. Missing for a gap and the return that spans it."""
         fitted = self.structure.response(self.factor_returns.to_numpy().T).T
         residuals = self.history.values - self.standardised.mean - fitted
         residuals[spans(~np.isnan(residuals)) > 1] = np.nan
@@ -154,6 +156,18 @@ class RiskModel(Displayed):
         hierarchy = self.hierarchy and Hierarchy(self.hierarchy.frame.iloc[keep])
         return replace(self, structure=self.structure.subset(keep), history=history, hierarchy=hierarchy)
 
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the whole model to one zip file, which ``eigenrisk.load`` reads back."""
+        from eigenrisk.model.storage import save
+
+        save(self, path)
+
+    def to_csv(self, folder: str | PathLike[str]) -> None:
+        """Write the model's tables as CSV files in ``folder``."""
+        from eigenrisk.model.storage import export_csv
+
+        export_csv(self, folder)
+
     def solve(self, x: Floats) -> Floats:
         """``inverse(covariance) @ x`` for an array in the order of ``assets``; a singular model is explained."""
         try:
@@ -182,8 +196,9 @@ class RiskModel(Displayed):
     def _display(self) -> tuple[str, pd.DataFrame]:
         dates, structure = self.history.dates, self.structure
         title = (
-            f"{self.estimator} model of {counted(len(self.assets), 'asset')} with {counted(len(self.factors), 'factor')}, "
-            f"from {counted(len(dates), 'date')} to {date_text(self.as_of)} ({self.periods_per_year:g} a year)"
+            f"{self.estimator} model of {counted(len(self.assets), 'asset')} "
+            f"with {counted(len(self.factors), 'factor')}, "
+            f"from {counted(len(dates), 'date')} to {day(self.as_of)} ({self.periods_per_year:g} a year)"
         )
         # In correlation terms, so that the most volatile assets do not decide the ranking.
         precision = 1 / (structure.diagonal * len(self.assets))

@@ -1,0 +1,75 @@
+"""Options that several commands share."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+import pandas as pd
+from cyclopts import Parameter
+
+from eigenrisk.data.groups import read_groups
+from eigenrisk.data.reading import read_returns
+from eigenrisk.errors import SettingError, counted, require_count
+
+Prices = Annotated[Path, Parameter(help="Files of prices or returns, or a folder of them.", required=True)]
+Groups = Annotated[Path | None, Parameter(help="A table of each asset's groups, such as sector and industry.")]
+LastRows = Annotated[int | None, Parameter(help="Use only this many of the latest rows.")]
+Json = Annotated[bool, Parameter(help="Print JSON instead of tables.")]
+MODEL_HELP = (
+    "nested (the default), hpca, pca, theory, sample, ledoit-wolf or nonlinear. "
+    "Settings follow a colon, as in pca:n_factors=5 or hpca:depth=1,blocks=shrunk."
+)
+
+
+@Parameter(name="*", group="Reading the prices")
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How to read price files.
+
+    Parameters
+    ----------
+    kind
+        What the values are. By default told from the file, where that is clear.
+    start
+        The first date, such as 2010 or 2010-03-31.
+    end
+        The last date.
+    exclude
+        Assets to leave out, separated by commas.
+    field
+        The column to take for each asset. By default the adjusted close, else the close.
+    table
+        Which sheet or stacked table to read, by words from its title or by its number.
+    dayfirst
+        Whether 01/02/2024 is 1 February. Needed only if no date settles it.
+    decimal
+        The decimal mark. Needed only if no number settles it.
+    """
+
+    kind: Literal["prices", "returns", "percent", "log", "levels"] | None = None
+    start: str | None = None
+    end: str | None = None
+    exclude: list[str] | None = None
+    field: str | None = None
+    table: str | None = None
+    dayfirst: Annotated[bool | None, Parameter(negative="--no-dayfirst")] = None
+    decimal: Literal[".", ","] | None = None
+
+    def returns(self, prices: tuple[Path, ...], last_rows: int | None = None) -> pd.DataFrame:
+        if not prices:
+            raise SettingError("Name at least one file of prices or returns.")
+        exclude = [name.strip() for names in self.exclude or () for name in names.split(",") if name.strip()]
+        returns = read_returns(prices, **{**vars(self), "exclude": exclude})
+        if last_rows is None:
+            return returns
+        require_count("--window", last_rows, 3)
+        if last_rows > len(returns):
+            raise SettingError(f"--window {last_rows} is more than the {counted(len(returns), 'row')} of returns.")
+        return returns.iloc[-last_rows:]
+
+
+AS_FOUND = Reading()
+
+
+def groups_in(path: Path | None) -> pd.DataFrame | None:
+    return None if path is None else read_groups(path)
