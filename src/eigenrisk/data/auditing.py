@@ -25,8 +25,9 @@ def audit(returns: object, periods_per_year: float | None = None) -> pd.DataFram
     cannot be returns raise an error, as they do everywhere.
     """
     record = record_of(returns)
+    repairs: list[Finding] = []
     if isinstance(returns, Panel):
-        panel, repairs = returns, []
+        panel = returns
     else:
         values, dates, assets, _ = arranged(as_frame(returns))
         values, dates, repairs = screened(values, dates, assets, record, periods_per_year)
@@ -109,7 +110,7 @@ def _histories(panel: Panel) -> list[Finding]:
     # Each fault: the assets that have it, its row, its name, the rows that it concerns, and what is done.
     faults = (
         (counts == 0, None, "no returns", None, _LEFT_OUT),
-        (constant, None, "constant, never moves", None, _LEFT_OUT),
+        (constant, None, "constant series", None, _LEFT_OUT),
         (frozen, last_move, "price stops moving", last - last_move, "left out of forecasts"),
         (gone, last, "history ends early, as if delisted", after, "left out of forecasts"),
         (short, first, "history too short", counts, _LEFT_OUT),

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from eigenrisk.data.dates import day
 from eigenrisk.data.record import Finding
-from eigenrisk.linalg.arrays import Flags, Floats
+from eigenrisk.errors import DataError
+from eigenrisk.linalg.arrays import Flags, Floats, Integers
 
 FREQUENCIES = {252: "daily", 365: "daily, 7 days a week", 52: "weekly", 12: "monthly", 4: "quarterly", 1: "yearly"}
 # Periods a year, the least and most days between two rows, and pandas' name for the period.
@@ -23,7 +23,7 @@ def day_numbers(dates: pd.DatetimeIndex) -> Floats:
 
 
 def _weekend(days: Floats) -> Flags:
-    return (np.floor(days) + 3) % 7 >= 5
+    return np.asarray((np.floor(days) + 3) % 7 >= 5)
 
 
 def _spacing(days: Floats) -> tuple[int, float, float, str] | None:
@@ -63,9 +63,9 @@ def with_skipped_dates(dates: pd.DatetimeIndex) -> pd.DatetimeIndex:
     periods, _, most, _ = spacing
     holes = np.flatnonzero(np.diff(days) > (_LONGEST_CLOSURE_DAYS if periods == 252 else 1.4 * most))
     added = []
-    for row in holes:
+    for row in holes.tolist():
         if periods == 252:
-            between = pd.date_range(dates[row], dates[row + 1], inclusive="neither")
+            between = pd.date_range(dates[row], dates[row + 1], freq="D", inclusive="neither")
             added.append(between if _weekend(days).mean() > 0.23 else between[between.dayofweek < 5])
         else:
             steps = round((days[row + 1] - days[row]) * periods / 365.25)
@@ -96,10 +96,16 @@ def common_rows(quoted: Flags, dates: pd.Index) -> Flags:
     days = day_numbers(dates)
     used = np.flatnonzero(totals)
     sample = used[np.argsort(totals[used])[:: len(used) // 15 + 1]]
-    own = [_slow_period(days[quoted[:, column]]) for column in sample if totals[column] > 1]
+    own = [_own_period(days[quoted[:, column]]) for column in sample if totals[column] > 1]
     period = max(filter(None, own), key=own.count, default=None)
     if period and 2 * own.count(period) > len(own):
-        return keep & _last_in_period(dates, counts > 0, period)
+        if period != "D":
+            return keep & _last_in_period(dates, counts > 0, period)
+        if np.mean(np.diff(days) < 0.5) > 0.25:
+            raise DataError(
+                "The assets are stamped at different times of day, so each date takes several rows. Before joining "
+                "them, reduce each one's index to local dates: index.tz_localize(None).normalize()."
+            )
 
     alive, weekend = listed(quoted), _weekend(days)
     open_weekends, quoted_weekends = alive[weekend].sum(axis=0), quoted[weekend].sum(axis=0)
@@ -110,14 +116,14 @@ def common_rows(quoted: Flags, dates: pd.Index) -> Flags:
     rows = np.flatnonzero(keep)
     coverage = (counts / np.maximum(alive.sum(axis=1), 1))[rows]
     thin = coverage <= _STRAY_SHARE * np.quantile(np.append(coverage, 1), 0.75)
-    keep[rows[thin & (run_lengths(thin) <= _LONGEST_HOLIDAY)]] = False
+    keep[rows[thin & (_run_lengths(thin) <= _LONGEST_HOLIDAY)]] = False
     return keep
 
 
-def _slow_period(days: Floats) -> str | None:
-    """The period of an asset that is quoted regularly, and less often than daily."""
+def _own_period(days: Floats) -> str | None:
+    """The period of an asset that is quoted regularly."""
     spacing = _spacing(days)
-    if spacing is None or spacing[0] == 252:
+    if spacing is None:
         return None
     gaps = np.diff(days)
     return spacing[3] if np.mean((gaps >= spacing[1]) & (gaps <= spacing[2])) >= 0.7 else None
@@ -132,10 +138,10 @@ def _last_in_period(dates: pd.DatetimeIndex, used: Flags, period: str) -> Flags:
     return keep
 
 
-def run_lengths(flags: Flags) -> NDArray[np.intp]:
+def _run_lengths(flags: Flags) -> Integers:
     """For each entry, the length of the run of equal entries that it lies in."""
     run = np.cumsum(np.append(False, flags[1:] != flags[:-1]))[: len(flags)]
-    return np.bincount(run)[run]
+    return np.bincount(run).take(run)
 
 
 def on_common_calendar(values: Floats, dates: pd.Index, additive: bool) -> tuple[Floats, pd.Index, list[Finding]]:

@@ -14,6 +14,7 @@ import python_calamine
 from pyarrow import csv as arrow_csv
 from pyarrow import parquet
 
+from eigenrisk.data.dates import DATE_SHAPE
 from eigenrisk.data.sources import Source, require_size
 from eigenrisk.data.vocabulary import asset_rank
 from eigenrisk.errors import DataError
@@ -110,7 +111,7 @@ def _delimited(source: Source, quick: bool) -> Sheet:
         text = text[stated.end() :]
     separator = stated[1] if stated else _separator(text)
     form = f"text separated by {_SEPARATORS.get(separator, separator)}"
-    block = _clean(text) if quick and separator == "," else None
+    block = _clean(text, separator) if quick and separator in ",\t|" else None
     return Sheet(block or _rows(text, separator), form, separator=separator)
 
 
@@ -140,26 +141,27 @@ def _rows(text: str, separator: str) -> Rows:
     return rows
 
 
-def _clean(text: str) -> Block | None:
-    """One header row over ISO dates and plain numbers, or None at the first sign of anything else."""
-    top = re.match(r'([^\r\n]+)\r?\n("?\d{4}-\d\d-\d\d[^\r\n]*)', text)
-    if top is None or top[1].count('"') % 2 or top[2].count('"') % 2:
+def _clean(text: str, separator: str) -> Block | None:
+    """One header row over dates and plain numbers, or None at the first sign of anything else."""
+    top = re.match(r"([^\r\n]+)\r?\n([^\r\n]+)", text)
+    if top is None or any(line.count('"') % 2 for line in top.groups()):
         return None
-    header, first = ([cell.strip() for cell in row] for row in csv.reader(top.groups(), skipinitialspace=True))
-    if len(header) != len(first) or header[0][:1].isdigit():
+    header, first = (_rows(line, separator)[0] for line in top.groups())
+    if len(header) != len(first) or header[0][:1].isdigit() or not DATE_SHAPE.fullmatch(first[0]):
         return None
     require_size("The table", cells=len(header) * text.count("\n"))
     types = {
-        str(at): pa.float64() if _PLAIN_NUMBER.fullmatch(cell) and asset_rank(name) is None else pa.string()
+        str(at): pa.float64() if at and _PLAIN_NUMBER.fullmatch(cell) and asset_rank(name) is None else pa.string()
         for at, (name, cell) in enumerate(zip(header, first, strict=True))
     }
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(text.encode()),
             arrow_csv.ReadOptions(column_names=list(types), skip_rows=1, block_size=1 << 25),
-            convert_options=arrow_csv.ConvertOptions(column_types=types),
+            arrow_csv.ParseOptions(delimiter=separator),
+            arrow_csv.ConvertOptions(column_types=types),
         )
     except pa.ArrowInvalid:
         return None
     body = table.to_pandas().set_axis(range(len(header)), axis=1)
-    return Block([header], body) if body[0].str.match(r"\d{4}-\d\d-\d\d").all() else None
+    return Block([header], body) if all(map(DATE_SHAPE.fullmatch, body[0].unique())) else None

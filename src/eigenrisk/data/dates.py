@@ -29,10 +29,10 @@ _MONTHS = (
 )
 _ABBREVIATIONS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _TIME = r"(?i)[t ,_]+(\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?) ?(?:[a-z]{1,4})? ?(?:[+-]\d\d:?(?:\d\d)?)?$"
-_WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
+_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
 _NAME = rf"(?:{'|'.join(_MONTHS)})[a-zéû]*\.?"
 DATE_SHAPE = re.compile(
-    rf"(?i)'?(?:[a-z]{{3,9}}\.?,? )?(?:\d{{1,4}}[-/. 年]+\d{{1,2}}[-/. 月]+\d{{1,4}}[.日]?"
+    rf"(?i)'?(?:{_WEEKDAY})?(?:\d{{1,4}}[-/. 年]+\d{{1,2}}[-/. 月]+\d{{1,4}}[.日]?"
     rf"|(?:1[789]|2[01])\d\d(?:[-/m]?[01]\d(?:[0-3]\d)?|[-/m]\d|[- :]?q[1-4])?|(?:\d\d?[-/]|q[1-4][- ])\d{{4}}"
     rf"|(?:\d{{1,4}}(?:st|nd|rd|th)?[-/. ]*)?{_NAME}[-/, ']*\d{{1,4}}(?:st|nd|rd|th)?(?:[-/, ]+\d{{2,4}})?"
     rf"|\d{{4}}[- ]{_NAME})(?:[t ,_]+\d{{1,2}}:\d\d.*)?"
@@ -43,7 +43,6 @@ _FORMATS = (
     (r"\d{8}", "%Y%m%d", None),
     (r"\d{6}", "%Y%m", "M"),
     (r"\d{4}-\d\d?", "%Y-%m", "M"),
-    (r"\d{4}-m-\d\d?", "%Y-m-%m", "M"),
     (r"\d\d?-\d{4}", "%m-%Y", "M"),
     (r"(?:1[789]|2[01])\d\d", "%Y", "Y"),
     (r"\d\d?-[a-z]+-\d{4}", "%d-%b-%Y", None),
@@ -105,13 +104,13 @@ def _parse_distinct(text: pd.Series, dayfirst: bool | None) -> tuple[pd.Series, 
 def _without_ornament(text: pd.Series) -> pd.Series:
     """``friday, 5th january 2024`` as ``5-jan-2024``."""
     if text.str.contains("[a-z]").any():
-        text = text.str.replace(_WEEKDAY, "", regex=True).str.replace(r"(\d)(?:st|nd|rd|th)\b", r"\1", regex=True)
+        text = text.str.replace(f"^{_WEEKDAY}", "", regex=True).str.replace(r"(\d)(?:st|nd|rd|th)\b", r"\1", regex=True)
         for quarter in range(1, 5):
             shape = rf"^(?:(\d{{4}})[- :]?q{quarter}|q{quarter}[- ](\d{{4}}))$"
             text = text.str.replace(shape, rf"\1\2-{3 * quarter}", regex=True)
         for spellings, month in zip(_MONTHS, _ABBREVIATIONS, strict=True):
             text = text.str.replace(rf"(^|[^a-z])(?:{spellings})[a-zéû]*", rf"\1-{month}-", regex=True)
-        text = text.str.replace(r"(\d)m(\d)", r"\1-m-\2", regex=True)
+        text = text.str.replace(r"(\d)m(\d)", r"\1-\2", regex=True)
     return text.str.replace(r"[-/.,' 年月日]+", "-", regex=True).str.strip("-")
 
 

@@ -112,7 +112,7 @@ def without_codes(
         return values, []
     coded = np.logical_or.reduce([np.abs(values - code) < 1e-7 * abs(code) for code in codes])
     findings = []
-    for column in np.flatnonzero(coded.any(axis=0)):
+    for column in np.flatnonzero(coded.any(axis=0)).tolist():
         rows = np.flatnonzero(coded[:, column])
         what = f"code for a missing value: {values[rows[0], column]:g} in {counted(len(rows), 'row')}"
         findings.append(Finding(str(assets[column]), day(dates[rows[0]]), what, "read as missing"))

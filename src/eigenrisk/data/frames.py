@@ -20,7 +20,7 @@ def as_frame(data: object) -> pd.DataFrame:
         raise DataError(f"Expected an array of dates x assets, but it has {data.ndim} dimensions.")
     if isinstance(data, pd.DataFrame | pd.Series | np.ndarray | Mapping | list):
         try:
-            return pd.DataFrame(data, copy=False)  # type: ignore[arg-type]
+            return pd.DataFrame(data, copy=False)
         except ValueError as error:
             raise DataError(f"The data do not form a table of dates x assets: {error}.") from error
     raise DataError(

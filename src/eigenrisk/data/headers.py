@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import accumulate, permutations
+from itertools import permutations
 
 import numpy as np
 
@@ -27,7 +27,7 @@ def assets_and_fields(header: Rows, labels: list[str], field: str | None) -> tup
     asked = squeezed(field) if field else None
     fields = [row for _, row in rows if are_fields(row) or (asked and asked in map(squeezed, row))]
     if fields:
-        chosen = next((row for row in fields if asked in map(squeezed, row)), fields[-1])
+        chosen = next((row for row in fields if asked and asked in map(squeezed, row)), fields[-1])
         others = [(label, row) for label, row in rows if row not in fields]
         chosen = _spread(chosen) if others and len(set(chosen) - {""}) > 1 and all(others[-1][1]) else chosen
         return _owners(others, chosen), chosen
@@ -45,13 +45,17 @@ def assets_and_fields(header: Rows, labels: list[str], field: str | None) -> tup
 
 def _spread(row: list[str]) -> list[str]:
     """A heading written once over a block of columns, repeated for each."""
-    return list(accumulate(row, lambda left, cell: cell or left))
+    spread = row[:1]
+    for cell in row[1:]:
+        spread.append(cell or spread[-1])
+    return spread
 
 
 def _owners(rows: list[tuple[str, list[str]]], fields: list[str]) -> list[str] | None:
     """The row that tells apart the columns of one field."""
     several = len(set(fields)) < len(fields)
-    for label, row in sorted(reversed(rows), key=lambda pair: asset_rank(pair[0]) not in (0, 1)):
+    nearest_first = rows[::-1]
+    for label, row in sorted(nearest_first, key=lambda pair: asset_rank(pair[0]) not in (0, 1)):
         if several:
             if len(set(row) - {""}) > 1:
                 return _spread(row) if len(set(fields)) > 1 else row

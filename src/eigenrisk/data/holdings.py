@@ -36,7 +36,7 @@ _MOST_LEVERAGE = 10
 
 
 def is_cash(names: Iterable[object], assets: Iterable[object] = ()) -> Flags:
-    """Which holdings are riskless cash, such as ``Cash`` or ``USD``. A name that is exactly one of ``assets`` is not."""
+    """Which holdings are riskless cash, such as ``Cash`` or ``USD``, unless one of ``assets`` has that very name."""
     labels = pd.Index(list(names))
     cash = np.array([_CASH_NAME.fullmatch(squeezed(str(name))) is not None for name in labels.tolist()], dtype=bool)
     return cash & ~labels.isin(list(assets)) if cash.any() else cash
@@ -86,9 +86,8 @@ def read_weights(
         "Left out rows of totals": np.where(names == "", "one unnamed", names)[totals],
         f"Left out rows with no {headings[0]}": names[np.isnan(amounts) & (names != "")],
     }
-    notes = [
-        f"Read {' times '.join(headings)} as {UNITS[unit]}{basis}; the weights sum to {weights.sum().round(6) + 0:.1%}."
-    ]
+    total = round(weights.sum(), 6) + 0
+    notes = [f"Read {' times '.join(headings)} as {UNITS[unit]}{basis}; the weights sum to {total:.1%}."]
     notes += [f"{remark}: {listing(rows)}." for remark, rows in remarks.items() if len(rows)]
     how = f"Read {source.name}: {counted(len(weights), 'holding')} named in {table.key}."
     Record(how=(how,), notes=tuple(notes)).attach(weights)
@@ -128,13 +127,15 @@ def _amount_columns(table: Listing) -> list[str]:
         return [quantities[0], prices[0]]
     if quantities and squeezed(quantities[0]) != "position":
         raise DataError(
-            f"{quantities[0]} counts shares, which says nothing of their worth in one currency. Add a column of market values or weights."
+            f"{quantities[0]} counts shares, which says nothing of their worth in one currency. "
+            "Add a column of market values or weights."
         )
     others = [name for name in numeric if name not in prices and asset_rank(name) is None]
     others = others if len(others) == 1 else [name for name in others if name != "column 1"]
     if len(others) != 1:
         raise DataError(
-            f"Cannot tell which of {listing(table.cells.columns)} holds the weights. Head it 'weight' or 'market value'."
+            f"Cannot tell which of {listing(table.cells.columns)} holds the weights. "
+            "Head it 'weight' or 'market value'."
         )
     return others
 
@@ -148,6 +149,11 @@ def _amounts(table: Listing, headings: list[str], names: Iterable[str], decimal:
     values, signs = numbers.values[:, : len(headings)], numbers.percent[:, 0]
     odd = numbers.text[:, : len(headings)] | np.isinf(values)
     odd[:, 0] |= signs.any() & ~signs & (np.abs(values[:, 0]) > 0)
+    # A dash is an accountant's zero, and a lone word heads a section. Any other missing amount would skew the rest.
+    written = cells[headings[0]]
+    lone = ((cells != "").sum(axis=1) == 1) & ~cells[table.key].str.isupper()
+    blank = (written == "") & (lone | bool(_WEIGHT.search(squeezed(headings[0]))))
+    odd[:, 0] |= np.isnan(values[:, 0]) & ~(blank | written.str.fullmatch(r"\$? *[-\x{2013}]+")).to_numpy(dtype=bool)
     if len(headings) > 1:
         odd[:, 1] |= ~np.isnan(values[:, 0]) & np.isnan(values[:, 1])
     for row, at in np.argwhere(odd)[:1]:
@@ -222,4 +228,4 @@ def _classed_as_cash(table: Listing, amounts: Floats) -> Flags:
             cash |= is_cash(cells) & (
                 is_cash(table.cells[table.key]) | table.cells[table.key].map(is_missing).to_numpy(dtype=bool)
             )
-    return cash & ~(derivative & (amounts != 0))
+    return np.asarray(cash & ~(derivative & (amounts != 0)))

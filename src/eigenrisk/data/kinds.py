@@ -41,7 +41,7 @@ def level_like(values: Floats) -> Flags:
 
 def kind_of(table: Table, values: Floats, periods_per_year: float | None) -> str:
     """The kind of ``values``, which are the table's without any codes for "missing". Raises if it is in doubt."""
-    used = np.flatnonzero(np.nan_to_num(values).any(axis=0))
+    used = np.flatnonzero(((values > 0) | (values < 0)).any(axis=0))
     if not len(used):
         raise DataError("Every value is zero or missing. Check the file and the field.")
     sample = values[:, used[:: len(used) // 60 + 1]]
@@ -57,6 +57,11 @@ def kind_of(table: Table, values: Floats, periods_per_year: float | None) -> str
 
 def _says_returns(table: Table) -> bool:
     return "return" in table.caption.lower()
+
+
+def _says_percent(table: Table) -> bool:
+    # "pct" is left out: pct_change gives decimals.
+    return "%" in table.caption or "percent" in table.caption.lower() or all("%" in str(name) for name in table.frame)
 
 
 def _doubt(evidence: str, *kinds: str) -> DataError:
@@ -75,6 +80,8 @@ def _prices_or_levels(table: Table, sample: Floats, periods_per_year: float | No
     priced = bool(_PRICE_WORDS.search(table.caption))
     if small and (rates or (maturities and not priced)):
         return "levels"
+    if small and maturities:
+        raise _doubt("they are called prices, but are headed by maturities, as yields are", "prices", "levels")
     if rates and not priced:
         raise _doubt("they are called yields or spreads, but are as large as prices", "prices", "levels")
     if priced or (quotes < 0).any():
@@ -88,7 +95,7 @@ def _prices_or_levels(table: Table, sample: Floats, periods_per_year: float | No
     if (typical < 0.2 and step > 0.1) or (small and step > 0.3) or (typical < 1 and _says_returns(table)):
         raise _doubt("none is negative, but they are as small and unsteady as returns", "prices", "returns", "percent")
     # Rates are quoted to a basis point or so. Exchange rates near 1 are told from them by moving less.
-    coarse = np.allclose(quotes, quotes.round(2), rtol=0, atol=1e-6) or len(names) == 1
+    coarse = np.allclose(quotes, quotes.round(3 if len(names) == 1 else 2), rtol=0, atol=1e-6)
     if (
         len(sample) >= 20
         and small
@@ -107,11 +114,7 @@ def _decimal_or_percent(table: Table, sample: Floats, periods_per_year: float | 
     impossible = np.count_nonzero(sample < -1) > 0.005 * pd.notna(sample).sum()
     if volatility > 100 * PERCENT_VOLATILITY:
         raise _doubt("they change sign, but are too large for returns, even in percent", "levels")
-    if (
-        volatility > PERCENT_VOLATILITY
-        or re.search(r"(?i)%|percent|pct", table.caption)
-        or (impossible and volatility > _DECIMAL_VOLATILITY)
-    ):
+    if volatility > PERCENT_VOLATILITY or _says_percent(table) or (impossible and volatility > _DECIMAL_VOLATILITY):
         return "percent"
     if volatility < _DECIMAL_VOLATILITY:
         return "returns"

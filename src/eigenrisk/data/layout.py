@@ -17,7 +17,7 @@ def dated_blocks(sheet: Sheet) -> list[Block]:
         return [sheet.cells]
     rows = sheet.cells
     column = _date_column(rows)
-    if column is None and any(sum(map(_is_date, row[:50])) >= 2 for row in rows[:50]):
+    if column is None and any(map(_is_row_of_dates, rows[:50])):
         rows = _turned(rows)
         column = _date_column(rows)
     return [] if column is None else _stacked(rows, column, sheet.title)
@@ -27,13 +27,18 @@ def _is_date(cell: str) -> bool:
     return DATE_SHAPE.fullmatch(cell) is not None
 
 
+def _is_row_of_dates(row: list[str]) -> bool:
+    cells = [cell for cell in row[1:50] if cell]
+    return len(cells) > 1 and 2 * sum(map(_is_date, cells)) > len(cells)
+
+
 def _cell(row: list[str], column: int) -> str:
     return row[column] if column < len(row) else ""
 
 
 def _turned(rows: Rows) -> Rows:
     """A table with its dates across the top, turned upright."""
-    top = next(at for at, row in enumerate(rows) if sum(map(_is_date, row[:50])) >= 2)
+    top = next(at for at, row in enumerate(rows) if _is_row_of_dates(row))
     body = [row for row in rows[top:] if sum(map(bool, row)) > 1]
     return [list(column) for column in zip_longest(*body, fillvalue="")]
 
@@ -48,7 +53,7 @@ def _date_column(rows: Rows) -> int | None:
         named = any(DATE_HEADER.match(_cell(row, column)) for row in filled[:50])
         written = sum(_is_date(cell) and not cell.isdigit() for cell in cells)
         bare = sum(_is_date(cell) or (named and _COUNT.fullmatch(cell) is not None) for cell in cells)
-        if cells and 2 * written >= len(cells):
+        if written and (5 if written > 1 else 2) * written >= len(cells):
             found.append((not named, 0, column))
         elif cells and (named or leftmost) and 2 * bare >= len(cells):
             found.append((not named, 1, column))
@@ -111,9 +116,9 @@ def _block(above: Rows, body: Rows, below: Rows, column: int, sheet_title: str) 
     above = [row for row in above if any(row)]
     lengths = [len(row) for row in body]
     # R leaves out the heading of the row names.
-    if above and len(above[-1]) + 1 == min(lengths) and column == 0 and all(row[-1] for row in body[:1]):
-        if above[-1][0] and not DATE_HEADER.match(above[-1][0]):
-            above[-1] = ["", *above[-1]]
+    lacks_one = bool(above) and column == 0 and len(above[-1]) + 1 == min(lengths) and body[0][-1] != ""
+    if lacks_one and above[-1][0] and not DATE_HEADER.match(above[-1][0]):
+        above[-1] = ["", *above[-1]]
     headings = [row for row in above if _values(row, column)][-_MOST_HEADER_ROWS:]
     titles = [row[column] for row in above if not _values(row, column) and not DATE_HEADER.match(row[column])]
     title = " ".join(titles[-1].split()) if titles else ""

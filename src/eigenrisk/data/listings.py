@@ -92,7 +92,7 @@ def _cells(rows: Rows, expected: re.Pattern[str]) -> pd.DataFrame | None:
 
 
 def _is_prose(cell: str) -> bool:
-    return len(cell.split()) > 3 or ":" in cell.partition(" ")[0][-1:] or cell.startswith(("#", "©", "*"))
+    return len(cell.split()) > 3 or ":" in cell.partition(" ")[0][-1:] or cell.startswith(("#", "©", "*", "`"))
 
 
 def _top(rows: Rows, usual: int, expected: re.Pattern[str]) -> tuple[int, bool]:

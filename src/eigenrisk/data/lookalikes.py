@@ -10,7 +10,7 @@ from eigenrisk.data.record import Finding
 from eigenrisk.linalg.arrays import Floats
 
 _WINDOW = 48
-_ROUNDING = 0.03
+_ROUNDING = 0.01
 """Copies may differ by this share of their size, as when prices are rounded to cents."""
 _ACTION = "kept; exclude (--exclude) leaves it out"
 

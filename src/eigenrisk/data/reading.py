@@ -7,11 +7,13 @@ import pandas as pd
 
 from eigenrisk.data.cells import Block, Sheet, sheets
 from eigenrisk.data.dates import day
+from eigenrisk.data.kinds import KINDS
 from eigenrisk.data.layout import dated_blocks
 from eigenrisk.data.record import Record, option
-from eigenrisk.data.returns import KINDS, returns_of, rows_between
+from eigenrisk.data.returns import returns_of, rows_between
 from eigenrisk.data.sources import Location, Source, naming, sources
-from eigenrisk.data.tables import Choices, NoTableError, Table, joined, tabulate
+from eigenrisk.data.tables import Choices, NoTableError, Table, joined
+from eigenrisk.data.tabulation import tabulate
 from eigenrisk.data.units import typical_size
 from eigenrisk.data.vocabulary import squeezed
 from eigenrisk.errors import DataError, SettingError, counted, listing, require_choice

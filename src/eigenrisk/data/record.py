@@ -65,6 +65,8 @@ def how_read(frame: object) -> list[str]:
 
 
 def findings_at(cells: Flags, dates: pd.Index, assets: pd.Index, what: str, action: str) -> list[Finding]:
+    if not cells.any():
+        return []
     rows, columns = np.nonzero(cells)
     places = zip(assets[columns].tolist(), dates[rows].astype(str).tolist(), strict=True)
     return [Finding(str(asset), date, what, action) for asset, date in places]

@@ -11,12 +11,13 @@ from eigenrisk.data.frames import as_frame, dated, refuse_cells
 from eigenrisk.data.headers import refuse_bars
 from eigenrisk.data.kinds import KINDS, kind_of, level_like
 from eigenrisk.data.record import Finding, Record, finding_lines, findings_at, option, packed, record_of
-from eigenrisk.data.tables import Choices, Table, tabulate
+from eigenrisk.data.tables import Choices, Table
+from eigenrisk.data.tabulation import tabulate
 from eigenrisk.data.ticks import without_bad_ticks
 from eigenrisk.data.units import medians, require_returns, sizes, typical_size, yearly
 from eigenrisk.data.vocabulary import are_fields
 from eigenrisk.errors import DataError, SettingError, listing, require_choice
-from eigenrisk.linalg.arrays import Floats
+from eigenrisk.linalg.arrays import Flags, Floats
 
 _MISSING_CODES = (-99.99, -999.0, -999.99, -9999.0)
 
@@ -113,6 +114,8 @@ def rows_between(dates: pd.Index, start: object, end: object) -> slice:
 
 def _starting_at(values: Floats, rows: slice, dates: pd.Index, assets: pd.Index) -> tuple[Floats, list[Finding]]:
     """The rows, less any first return that spans a gap from well before them, and would now pass for one period's."""
+    if rows.start == 0:
+        return values[rows], []
     part, before = values[rows].copy(order="K"), ~np.isnan(values[: rows.start])
     cut = np.zeros(part.shape, dtype=bool)
     columns = np.flatnonzero(before.any(axis=0) & ~before[-3:].any(axis=0) & ~np.isnan(part).all(axis=0))
@@ -125,12 +128,12 @@ def _from_returns(
     values: Floats, dates: pd.Index, assets: pd.Index, kind: str, signs: bool, stated: bool
 ) -> tuple[Floats, list[Finding]]:
     periods = frequency_of(dates)
-    if not signs and len(large := np.flatnonzero(medians(values) > (5 if periods != 1 else 50))):
-        if (prices := level_like(values[:, large])).any():
-            raise DataError(
-                f"The values of {listing(assets[large[prices]])} look like prices, not {KINDS[kind]}. If all are prices, "
-                f"give {option('kind', 'prices')}; otherwise leave these out (exclude, --exclude)."
-            )
+    large = np.flatnonzero(medians(values) > (50 if periods == 1 else 5))
+    if not signs and (prices := level_like(values[:, large])).any():
+        raise DataError(
+            f"The values of {listing(assets[large[prices]])} look like prices, not {KINDS[kind]}. If all are prices, "
+            f"give {option('kind', 'prices')}; otherwise leave these out (exclude, --exclude)."
+        )
     if signs or kind == "percent":
         values = values / 100
     values, repairs = without_codes(values, (-0.9999, -9.99), dates, assets)
@@ -165,10 +168,11 @@ def _from_levels(
     else:
         used = slice(max(wanted.start - 1, 0), wanted.stop)
         _refuse_negative(values[used], dates[used], assets)
-        zeros = values == 0
-        zeros[1:] &= ~zeros[:-1].copy()
-        repairs = findings_at(zeros, dates, assets, "price of zero", "read as missing")
-        values = np.where(values > 0, values, np.nan)
+        repairs = []
+        if (void := values <= 0).any():
+            firsts = np.diff(values == 0, axis=0, prepend=False) & (values == 0)
+            repairs = findings_at(firsts, dates, assets, "price of zero", "read as missing")
+            values = np.where(void, np.nan, values)
     levels = pd.DataFrame(values, dates, copy=False)
     if isinstance(dates, pd.DatetimeIndex):
         if not additive and frequency_of(dates) in (252, 365):
@@ -177,10 +181,19 @@ def _from_levels(
                 Finding(None, day(date), "date on which no price moves", "left out as a holiday")
                 for date in dates[closed]
             ]
-            levels = levels[~closed]
+            levels = levels[~closed] if closed.any() else levels
         levels = levels.reindex(with_skipped_dates(pd.DatetimeIndex(levels.index)).rename(dates.name))
-    now, before = levels.to_numpy()[1:], levels.ffill().to_numpy()[:-1]
-    return now - before if additive else now / before - 1, levels.index[1:], repairs
+    return _steps(levels.to_numpy(), additive), levels.index[1:], repairs
+
+
+def _steps(levels: Floats, additive: bool) -> Floats:
+    step = np.subtract if additive else np.divide
+    steps, missing = step(levels[1:], levels[:-1]), np.isnan(levels)
+    # Only a column whose quotes begin more than once has a gap to bridge.
+    gappy = (missing[:-1] & ~missing[1:]).sum(axis=0) > missing[0]
+    steps[:, gappy] = step(levels[1:, gappy], pd.DataFrame(levels[:-1, gappy]).ffill().to_numpy())
+    steps -= 0 if additive else 1
+    return np.asarray(steps)
 
 
 def _refuse_negative(prices: Floats, dates: pd.Index, assets: pd.Index) -> None:
@@ -197,7 +210,7 @@ def _refuse_negative(prices: Floats, dates: pd.Index, assets: pd.Index) -> None:
     refuse_cells(negative, prices, dates, assets, problem)
 
 
-def _is_dropout(levels: Floats) -> np.typing.NDArray[np.bool_]:
+def _is_dropout(levels: Floats) -> Flags:
     """Zeros between two values that are close to each other and many usual steps from zero."""
     rows = np.flatnonzero(~np.isnan(levels))
     quotes, dropout = levels[rows], np.zeros(len(levels), dtype=bool)
@@ -210,8 +223,11 @@ def _is_dropout(levels: Floats) -> np.typing.NDArray[np.bool_]:
     return dropout
 
 
-def _closed_days(prices: Floats) -> np.typing.NDArray[np.bool_]:
+def _closed_days(prices: Floats) -> Flags:
     """Rows that repeat the row before for so many assets that it cannot be chance: holidays filled in by a vendor."""
+    moved = (prices[1:] > prices[:-1]) | (prices[1:] < prices[:-1])
+    if moved.any(axis=1).all():
+        return np.zeros(len(prices), dtype=bool)
     same, quoted = (prices[1:] == prices[:-1]).sum(axis=1), (~np.isnan(prices[1:])).sum(axis=1)
     still = (same == quoted) & (quoted >= 3)
     chance = (same[~still].sum() + 1) / (quoted[~still].sum() + 2)

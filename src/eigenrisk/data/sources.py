@@ -73,7 +73,7 @@ def sources(paths: Location | Iterable[Location]) -> Iterator[Source]:
             for file in files:
                 require_size(file.name, file.stat().st_size)
                 with file.open("rb") as stream:
-                    content = _bounded(file.name, stream)
+                    content = stream.read() if file.is_file() else _bounded(file.name, stream)
                 yield from _unpacked(Source(file.name, content, collected=file != path))
         except FileNotFoundError as error:
             raise DataError(f"The file {path} does not exist. Check the path.") from error
@@ -109,7 +109,8 @@ def _unpacked(source: Source) -> Iterator[Source]:
     elif content.startswith(b"BZh") and content[4:10] == b"1AY&SY":
         content = _bounded(name, bz2.BZ2File(io.BytesIO(content)))
     elif content.startswith(b"\xfd7zXZ"):
-        content = _bounded(name, lzma.LZMAFile(io.BytesIO(content)))
+        with lzma.LZMAFile(io.BytesIO(content)) as stream:
+            content = _bounded(name, stream)
     yield Source(name, content, source.collected)
 
 

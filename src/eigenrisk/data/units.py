@@ -18,6 +18,8 @@ def _convert(kind: str) -> str:
 
 def medians(values: Floats) -> Floats:
     """Each column's median without its missing values; NaN for an empty column."""
+    if not len(values):
+        return np.full(values.shape[1], np.nan)
     counts = np.count_nonzero(~np.isnan(values), axis=0)
     ordered, columns = np.sort(values, axis=0), np.arange(values.shape[1])
     return np.asarray((ordered[np.maximum(counts - 1, 0) // 2, columns] + ordered[counts // 2, columns]) / 2)

@@ -20,8 +20,9 @@ _FIELDS = {
     "high": r"(px|adj)?high(price)?",
     "low": r"(px|adj)?low(price)?",
     "volume": r"(px|adj|total)?vol(ume)?|turnover|trades|openint(erest)?",
-    "other": r"(px)?(bid|ask|mid)(price)?|vwap|averageprice|(pct|percent)?(change|chg)(pct|percent)?|dividends?(amount)?"
-    r"|(stock)?splits?(coefficient|factor|ratio)?|capitalgains|marketcap|prev(ious)?close|currency|retx|shrout",
+    "other": r"(px)?(bid|ask|mid)(price)?|vwap|averageprice|(pct|percent)?(change|chg)(pct|percent)?"
+    r"|dividends?(amount)?|(stock)?splits?(coefficient|factor|ratio)?|capitalgains|marketcap"
+    r"|prev(ious)?close|currency|retx|shrout",
 }
 WANTED_FIELDS = tuple(_FIELDS)[:4]
 _FIELD = re.compile("|".join(f"(?P<{meaning}>{words})" for meaning, words in _FIELDS.items()))
@@ -57,4 +58,5 @@ def are_fields(headings: Sequence[str]) -> bool:
         for heading, meaning in zip(named, meanings, strict=True)
     )
     bars = {"open", "high", "low"} <= set(meanings)
-    return bars or (sure and 2 * sum(meaning is not None for meaning in meanings) > len(named))
+    closes = len(named) <= 100 and any(squeezed(heading) in ("close", "adjclose", "pxlast") for heading in named)
+    return bars or closes or (sure and 2 * sum(meaning is not None for meaning in meanings) > len(named))

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -42,7 +42,7 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[Path]:
         raise DataError(f"Cannot write {path}: {error.strerror or error}. Choose another place.") from error
 
 
-def as_text(name: object) -> object:
+def as_text(name: Hashable) -> Hashable:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     return f"'{name}" if isinstance(name, str) and _FORMULA.match(name) else name
 
@@ -55,8 +55,8 @@ def as_written(name: str) -> str:
 def csv_text(table: pd.DataFrame | pd.Series) -> str:
     """A frame or series, with its index, as CSV in which no label can run as a formula."""
     frame = pd.DataFrame(table).rename(index=as_text, columns=as_text)
-    frame = frame.rename_axis(index=[as_text(name) for name in frame.index.names])
-    frame = frame.rename_axis(columns=[as_text(name) for name in frame.columns.names])
+    frame.index = frame.index.set_names([as_text(name) for name in frame.index.names])
+    frame.columns = frame.columns.set_names([as_text(name) for name in frame.columns.names])
     for position, dtype in enumerate(frame.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):
             frame.isetitem(position, frame.iloc[:, position].map(as_text).to_numpy())

@@ -1,0 +1,60 @@
+import pytest
+
+import eigenrisk as er
+from eigenrisk.data.holdings import is_cash
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "ticker,weight\nA,0.7\nB,-0.2\nCash,0.5\n",
+        "A,70\nB,-20\nCash,50\n",
+        ",0\nA,0.7\nB,-0.2\nCash,0.5\n",
+        "Symbol;Gewicht\nA;70,0%\nB;-20,0%\nCash;50,0%\n;100,0%\n",
+        "ticker,weight %\nA,0.7\nB,-0.2\nCash,0.5\n",
+        'My fund\nAs of,today\n\nTicker,Shares,Market Value\nA,3,"$7,000"\nB,1,"($2,000)"\nCash,,"$5,000"\nTotal,,"$10,000"\n',
+        "ticker,quantity,price\nA,10,4\nB,-4,5\nA,5,6\nCash,50,1\n",
+        "ticker,side,value\nA,long,700\nB,short,200\nCash,long,500\n",
+        "Ticker,Name,Asset Class,Weight\nA,a,Equity,70\nB,b,Equity,-20\nMMF,m,Money Market,30\n-,EUR CASH,Cash,20\n",
+        "ticker,benchmark weight,portfolio weight\nA,0.5,0.7\nB,0.5,-0.2\nCash,0,0.5\n",
+    ],
+)
+def test_every_form_gives_the_same_weights(file, content):
+    assert er.read_weights(file(content)).to_dict() == pytest.approx({"A": 0.7, "B": -0.2, "Cash": 0.5})
+
+
+@pytest.mark.parametrize("rows", ["weight\nA,1\nB,-1", "weight\nA,100\nB,-100", "market value\nA,5000\nB,-5000"])
+def test_a_book_that_sums_to_zero(file, rows):
+    assert er.read_weights(file(f"ticker,{rows}\n")).tolist() == [1, -1]
+
+
+def test_weights_are_not_rescaled(file):
+    assert er.read_weights(file("ticker,weight\nA,0.3\nTOTAL,0.2\n")).to_dict() == {"A": 0.3, "TOTAL": 0.2}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("ticker,shares\nA,10\nB,90\n", "counts shares"),
+        ("ticker,weight\nA,3\nB,4\n", "could be fractions"),
+        ("ticker,weight\nA,0.5\nB,half\n", "weight of B is 'half'"),
+        ("ticker,market value\nA,500\nB,#N/A\n", "market value of B"),
+        ("ticker,market value\nA,500\nB,\n", "market value of B"),
+        ("ticker,weight\nA,0.6\nB,0.3\n,0.1\n", "has no ticker"),
+        ("ticker,weight\nA,0,5\nB,0,5\n", "more cells than the header"),
+        ("ticker,weight\nA,0\nB,0\n", "no holdings"),
+    ],
+)
+def test_doubtful_holdings_are_refused(file, content, message):
+    with pytest.raises(er.DataError, match=message):
+        er.read_weights(file(content))
+
+
+def test_a_stock_may_be_called_cash():
+    assert is_cash(["Cash", "USD Cash", "EUR", "CASH", "CASY"], ["CASH"]).tolist() == [True, True, True, False, False]
+
+
+def test_real_holdings(shared):
+    weights = er.read_weights(shared / "data/files/ishares_IVV_holdings.csv")
+    assert (~is_cash(weights.index)).sum() == 503
+    assert weights["AAPL"] == pytest.approx(0.0712)
