@@ -14,7 +14,7 @@ SECTORS = {"AA": "Tech", "NA": "Tech", "0005": "Energy"}
         "AA,Tech\nNA,Tech\n0005,Energy\n",
         ",0\nAA,Tech\nNA,Tech\n0005,Energy\n",
         "Titre;Famille\nAA;Tech\nNA; tech\n0005;Energy\nAA;Tech\n",
-        "Sector list\nAs of,today\n\nName,Sector,Symbol,Cap\nA,Tech,AA,1.5\nN,Tech,NA,2\nH,Energy,0005,3\n\nSource: us\n",
+        "List\nAs of,today\n\nName,Sector,Symbol,Cap\nA,Tech,AA,1.5\nN,Tech,NA,2\nH,Energy,0005,3\n\nSource: us\n",
         "ticker,sector code,sector\nAA,45,Tech\nNA,45,Tech\n0005,10,Energy\n",
     ],
 )
@@ -28,6 +28,11 @@ def test_levels_run_coarse_to_fine_unless_named(file):
     path = file("ticker,industry,country,sector\nA,Chips,US,Tech\nB,Software,DE,Tech\nC,Oil,US,Energy\n")
     assert er.read_groups(path).columns.tolist() == ["sector", "industry"]
     assert er.read_groups(path, levels=["Country", "sector"]).columns.tolist() == ["country", "sector"]
+
+
+def test_a_label_is_not_taken_for_a_heading(file):
+    groups = er.read_groups(file("a,Group 1\nb,Group 1\nc,Group 2\n"))
+    assert groups.index.tolist() == ["a", "b", "c"]
 
 
 def test_junk_labels_leave_an_asset_unlabelled(file):

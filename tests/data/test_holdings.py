@@ -12,7 +12,9 @@ from eigenrisk.data.holdings import is_cash
         ",0\nA,0.7\nB,-0.2\nCash,0.5\n",
         "Symbol;Gewicht\nA;70,0%\nB;-20,0%\nCash;50,0%\n;100,0%\n",
         "ticker,weight %\nA,0.7\nB,-0.2\nCash,0.5\n",
-        'My fund\nAs of,today\n\nTicker,Shares,Market Value\nA,3,"$7,000"\nB,1,"($2,000)"\nCash,,"$5,000"\nTotal,,"$10,000"\n',
+        "My fund\nAs of,today\n\nTicker,Shares,Market Value\n"
+        'A,3,"$7,000"\nB,1,"($2,000)"\nCash,,"$5,000"\nTotal,,"$10,000"\n',
+        "ticker,type,weight\nA,Cash,70\nB,Margin,-20\nCash,Cash,50\n",
         "ticker,quantity,price\nA,10,4\nB,-4,5\nA,5,6\nCash,50,1\n",
         "ticker,side,value\nA,long,700\nB,short,200\nCash,long,500\n",
         "Ticker,Name,Asset Class,Weight\nA,a,Equity,70\nB,b,Equity,-20\nMMF,m,Money Market,30\n-,EUR CASH,Cash,20\n",
@@ -26,6 +28,10 @@ def test_every_form_gives_the_same_weights(file, content):
 @pytest.mark.parametrize("rows", ["weight\nA,1\nB,-1", "weight\nA,100\nB,-100", "market value\nA,5000\nB,-5000"])
 def test_a_book_that_sums_to_zero(file, rows):
     assert er.read_weights(file(f"ticker,{rows}\n")).tolist() == [1, -1]
+
+
+def test_weights_across_one_row(file):
+    assert er.read_weights(file("A,B,C\n20,30,50\n")).to_dict() == {"A": 0.2, "B": 0.3, "C": 0.5}
 
 
 def test_weights_are_not_rescaled(file):
@@ -42,6 +48,8 @@ def test_weights_are_not_rescaled(file):
         ("ticker,market value\nA,500\nB,\n", "market value of B"),
         ("ticker,weight\nA,0.6\nB,0.3\n,0.1\n", "has no ticker"),
         ("ticker,weight\nA,0,5\nB,0,5\n", "more cells than the header"),
+        ("date,ticker,value\n2024-01-31,A,500\n2024-02-29,A,600\n", "several dates"),
+        ("fund,ticker,weight\nx,A,0.5\nx,B,0.5\ny,A,0.4\ny,B,0.6\n", "several dates or portfolios"),
         ("ticker,weight\nA,0\nB,0\n", "no holdings"),
     ],
 )

@@ -63,7 +63,7 @@ def test_seven_day_assets_beside_stocks(coins):
     dates = pd.date_range("2001-01-01", periods=7 * 700 + 1)
     prices = pd.DataFrame(100 * np.exp(np.random.default_rng(1).normal(0, 0.01, (len(dates), 6)).cumsum(0)), dates)
     stocks = pd.DataFrame(
-        100 * np.exp(np.random.default_rng(2).normal(0, 0.01, (3501, 6)).cumsum(0)), dates[dates.dayofweek < 5]
+        100 * np.exp(np.random.default_rng(2).normal(0, 0.01, (3501, 6)).cumsum(0)), dates[dates.day_of_week < 5]
     )
     prices.iloc[:, coins:] = stocks.reindex(dates).iloc[:, coins:]
     returns = er.to_returns(prices)
@@ -185,3 +185,8 @@ def test_a_stale_record_switches_off_no_check(prices, tmp_path):
     assert examine(returns.resample("ME").sum()).periods_per_year == 12
     returns.to_parquet(tmp_path / "returns.parquet")
     assert how_read(pd.read_parquet(tmp_path / "returns.parquet")) == how_read(returns)
+
+
+def test_a_mistyped_year_is_refused(prices):
+    with pytest.raises(er.DataError, match="2102-03-02 lies years from"):
+        er.to_returns(prices.rename({pd.Timestamp("2020-03-02"): pd.Timestamp("2102-03-02")}))

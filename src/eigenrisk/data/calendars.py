@@ -54,6 +54,19 @@ def frequency_of(dates: pd.Index) -> int | None:
     return 365 if weekdays.min() > 0.4 * weekdays.max() else 252
 
 
+def refuse_outlying_date(dates: pd.Index) -> None:
+    """Refuse a first or last date that lies years from all the others, as a mistyped year does."""
+    if not isinstance(dates, pd.DatetimeIndex) or len(dates) < 4:
+        return
+    gaps = np.diff(day_numbers(dates))
+    for end, neighbour in ((0, 1), (-1, -2)):
+        if gaps[end] > max(2 * 366, 50 * np.median(gaps)):
+            raise DataError(
+                f"The date {day(dates[end])} lies years from the nearest other, {day(dates[neighbour])}. "
+                "Correct it or remove the row."
+            )
+
+
 def with_skipped_dates(dates: pd.DatetimeIndex) -> pd.DatetimeIndex:
     """The dates, and those that a hole in them skips, so that a move across the hole does not pass for one period's."""
     days = day_numbers(dates)
@@ -66,7 +79,7 @@ def with_skipped_dates(dates: pd.DatetimeIndex) -> pd.DatetimeIndex:
     for row in holes.tolist():
         if periods == 252:
             between = pd.date_range(dates[row], dates[row + 1], freq="D", inclusive="neither")
-            added.append(between if _weekend(days).mean() > 0.23 else between[between.dayofweek < 5])
+            added.append(between if _weekend(days).mean() > 0.23 else between[between.day_of_week < 5])
         else:
             steps = round((days[row + 1] - days[row]) * periods / 365.25)
             added.append(pd.date_range(dates[row], dates[row + 1], periods=steps + 1)[1:-1].normalize())

@@ -88,7 +88,7 @@ def _workbook(source: Source) -> Iterator[Sheet]:
         book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(source.content))
         visible = python_calamine.SheetVisibleEnum.Visible
         for about in sorted(book.sheets_metadata, key=lambda about: about.visible != visible):
-            cells = book.get_sheet_by_name(about.name).to_python()
+            cells = book.get_sheet_by_name(about.name, load_merged_cells=False).to_python()
             rows = [
                 [str(cell).removesuffix(".0" if isinstance(cell, float) else "").strip() for cell in row]
                 for row in cells
@@ -112,7 +112,19 @@ def _delimited(source: Source, quick: bool) -> Sheet:
     separator = stated[1] if stated else _separator(text)
     form = f"text separated by {_SEPARATORS.get(separator, separator)}"
     block = _clean(text, separator) if quick and separator in ",\t|" else None
-    return Sheet(block or _rows(text, separator), form, separator=separator)
+    if block:
+        return Sheet(block, form, separator=separator)
+    rows = _rows(text, separator)
+    if (
+        text[-1:] not in "\r\n"
+        and len(rows) > 2
+        and 1 < len(rows[-1]) < len(rows[-2]) == len(rows[-3])
+        and DATE_SHAPE.fullmatch(rows[-1][0])
+    ):
+        raise DataError(
+            f"The file stops in the middle of the row for {rows[-1][0]}. Download it again, or remove that row."
+        )
+    return Sheet(rows, form, separator=separator)
 
 
 def _separator(text: str) -> str:

@@ -133,9 +133,19 @@ def _day_and_month(plain: pd.Series, text: pd.Series, dayfirst: bool | None) -> 
         for order in ("%d-%m", "%m-%d")
     )
     if dayfirst is None:
+        _refuse_year_first(_formatted(plain[fits], "%y-%m-%d"), by_day.fillna(by_month), text[fits])
         dayfirst = _is_day_first(by_day, by_month, text[fits])
     dates[fits] = by_day if dayfirst else by_month
     return dates, [f"Dates are {'day' if dayfirst else 'month'} first."]
+
+
+def _refuse_year_first(by_year: pd.Series, otherwise: pd.Series, text: pd.Series) -> None:
+    """24-01-15 and 24-01-16 are more likely a day apart than a year."""
+    if by_year.notna().all() and 5 * by_year.std() < otherwise.std():
+        raise DataError(
+            f"The date {text.iloc[0]} may have its year first. Write years with four digits or, if the year is last, "
+            f"give {option('dayfirst', True)} or {option('dayfirst', False)}."
+        )
 
 
 def _is_day_first(by_day: pd.Series, by_month: pd.Series, text: pd.Series) -> bool:

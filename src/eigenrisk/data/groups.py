@@ -59,7 +59,11 @@ def _level_columns(table: Listing) -> list[str]:
         if asset_rank(name) is None
         and (1 < cells[name].nunique() <= 0.75 * len(cells) or _OTHER_GROUP_WORDS.search(squeezed(name)))
     ]
-    if found := named or repeating or (names if len(names) == 1 == cells.shape[1] else []):
+    if (
+        found := named
+        or repeating
+        or (names if len(names) == 1 == cells.shape[1] and asset_rank(names[0]) is None else [])
+    ):
         return found
     raise DataError(f"None of the columns {listing(table.cells.columns)} holds groups. Head one 'sector' or 'group'.")
 

@@ -24,7 +24,7 @@ _VALUE = re.compile(
 )
 _QUANTITY = re.compile(r"^(shares|quantity|qty|units|position|nominal|contracts)(held|parvalue)?$")
 _EXPECTED = re.compile("|".join(words.pattern for words in (_WEIGHT, _VALUE, _QUANTITY)))
-_CLASS = re.compile(r"class|type|sector|categor")
+_CLASS = re.compile(r"class|(asset|security|instrument)type|sector|categor")
 _CURRENCIES = "usd|eur|gbp|jpy|chf|cad|aud|nzd|hkd|sgd|sek|nok|dkk|cny"
 _CASH_NAME = re.compile(
     rf"({_CURRENCIES})?(net)?cash((and)?(cash)?(equivalents?|investments|other)|balance|collateral|{_CURRENCIES})?"
@@ -74,11 +74,16 @@ def read_weights(
                 f"A row with {headings[0]} {amounts[nameless][0]:g} has no {table.key}. Name it or remove it."
             )
         unit = unit or _unit(amounts[held], headings, signs)
-    scale, basis = _scale(amounts[held], unit)
-    cash = _classed_as_cash(table, amounts)
-    named = held & ((names != "") | cash)
-    weights = pd.Series(amounts[named] / scale, np.where(cash, CASH, names)[named], name="weight")
-    repeats = weights.index[weights.index.duplicated() & (weights.index != CASH)].unique()
+        scale, basis = _scale(amounts[held], unit)
+        cash = _classed_as_cash(table, amounts)
+        named = held & ((names != "") | cash)
+        weights = pd.Series(amounts[named] / scale, np.where(cash, CASH, names)[named], name="weight")
+        repeats = weights.index[weights.index.duplicated() & (weights.index != CASH)].unique()
+        if len(repeats) and (weights.sum() > 1.05 or _has_several_dates(table)):
+            raise DataError(
+                f"More than one row is given for {listing(repeats)}, as if for several dates or portfolios. "
+                "Keep the rows of one."
+            )
     weights = weights.groupby(level=0, sort=False).sum().rename_axis("asset")
     remarks = {
         "Counted as cash": names[held & cash & (names != CASH)],
@@ -92,6 +97,13 @@ def read_weights(
     how = f"Read {source.name}: {counted(len(weights), 'holding')} named in {table.key}."
     Record(how=(how,), notes=tuple(notes)).attach(weights)
     return weights
+
+
+def _has_several_dates(table: Listing) -> bool:
+    dated = [
+        name for name in table.cells.columns if re.fullmatch("(asof|holdings?|position)?date|asof", squeezed(name))
+    ]
+    return any(len(set(table.cells[name]) - {""}) > 1 for name in dated)
 
 
 def _names(table: Listing) -> np.typing.NDArray[np.object_]:
@@ -191,11 +203,11 @@ def _unit(amounts: Floats, headings: list[str], signs: bool) -> str:
     if re.search(r"(?i)%|percent|pct", heading):
         # A spreadsheet shows 0.25 as 25%.
         return "fractions" if abs(net - 1) < 0.005 and largest <= 1 else "percent"
-    if len(headings) > 1 or (not weight and _VALUE.search(squeezed(heading))):
+    if len(headings) > 1 or (not weight and gross > 3 and _VALUE.search(squeezed(heading))):
         return "values"
     if abs(net - 100) <= 2:
         return "percent"
-    if gross <= 3 or abs(net - 1) <= 0.02 or (gross <= _MOST_LEVERAGE and largest <= 1 and net <= 2):
+    if abs(net - 1) <= 0.02 or (net <= 2 and (gross <= 3 or (gross <= _MOST_LEVERAGE and largest <= 1))):
         return "fractions"
     if 20 <= gross <= 100 * _MOST_LEVERAGE and largest <= 100 and net <= 200:
         return "percent"
@@ -221,7 +233,9 @@ def _classed_as_cash(table: Listing, amounts: Floats) -> Flags:
     """Rows whose asset class is cash. A derivative filed under cash is riskless only if its weight is nil."""
     cash, derivative = np.zeros((2, len(amounts)), dtype=bool)
     for heading, cells in table.cells.items():
-        if _CLASS.search(squeezed(str(heading))):
+        # Brokers also have a Type that says whether the account is cash or margin.
+        word = squeezed(str(heading))
+        if _CLASS.search(word) or (word == "type" and cells.str.contains("(?i)equit|stock|etf|fund|bond").any()):
             cash |= cells.str.contains(_CASH_CLASS.pattern).to_numpy(dtype=bool)
             derivative |= cells.str.contains("(?i)^(?:futures?|options?|swaps?|forwards?)$").to_numpy(dtype=bool)
         elif heading != table.key and asset_rank(str(heading)) == 3:

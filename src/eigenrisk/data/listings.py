@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import pandas as pd
 
@@ -61,6 +62,15 @@ def _filled(row: list[str]) -> int:
 
 
 def _cells(rows: Rows, expected: re.Pattern[str]) -> pd.DataFrame | None:
+    filled_rows = [row for row in rows if any(row)]
+    if (
+        len(filled_rows) == 2
+        and _filled(filled_rows[1]) > 1
+        and all(map(NUMBER_SHAPE.fullmatch, filled_rows[1]))
+        and all(map(_TICKER.fullmatch, filled_rows[0]))
+    ):
+        # One row of names over one row of numbers.
+        rows = [list(pair) for pair in zip_longest(*filled_rows, fillvalue="")]
     widths = Counter(filled for row in rows if (filled := _filled(row)) > 1)
     if not widths:
         return None
@@ -103,9 +113,8 @@ def _top(rows: Rows, usual: int, expected: re.Pattern[str]) -> tuple[int, bool]:
         row = [cell for cell in rows[at] if cell]
         if not any(NUMBER_SHAPE.fullmatch(cell) for cell in row) and (len(row) > 1 or not rows[at][0]):
             names = any(asset_rank(cell) is not None and cell not in ("RIC", "TIC", "ID") for cell in row)
-            # Labels such as "Group 1" match too, so only a row near the top counts on that evidence alone.
-            values = any(expected.search(squeezed(cell)) for cell in row) and not _TICKER.fullmatch(rows[at][0])
-            merit = 2 * names + (values and (names or at in wide[:8]))
+            values = any(expected.search(squeezed(cell)) for cell in row)
+            merit = 2 * names + (values and (names or _stands_apart(rows, at)))
             if merit > most:
                 best, most = at, merit
     if best is not None:
@@ -115,6 +124,14 @@ def _top(rows: Rows, usual: int, expected: re.Pattern[str]) -> tuple[int, bool]:
     recurs = any(cell and cell == row[at] for row in below for at, cell in enumerate(first[: len(row)]))
     is_data = recurs or _TICKER.fullmatch(first[0]) or any(NUMBER_SHAPE.fullmatch(cell) for cell in first)
     return top, not (is_data and first[0])
+
+
+def _stands_apart(rows: Rows, at: int) -> bool:
+    """Whether a row can be a header, and is not just an asset with a label such as "Industrials"."""
+    row = rows[at]
+    opens = at == 0 or _filled(rows[at - 1]) < _filled(row)
+    recurs = any(other[1:] == row[1:] and other[:1] != row[:1] for other in rows)
+    return opens and not recurs and not _TICKER.fullmatch(row[0])
 
 
 def _key(cells: pd.DataFrame) -> str:

@@ -52,8 +52,13 @@ def parse_numbers(cells: pd.DataFrame, decimal: str | None = None, separator: st
     values[:, is_number] = cells.loc[:, is_number].to_numpy(dtype=float, na_value=np.nan)
     written = pd.concat([column for _, column in cells.loc[:, ~is_number].astype("str").items()], ignore_index=True)
     written = written.fillna("").str.strip()
-    bare = written.str.replace(_DECORATION, "", regex=True).str.replace(r"^[\x{2212}\x{2013}]", "-", regex=True)
-    bare = bare.str.replace(r"^\((.+)\)$|^([\d.,]+)-$", r"-\1\2", regex=True)
+    # Most cells need no cleaning, so only the others are taken through it.
+    odd = ~written.str.fullmatch(r"-?\d*[.,]?\d+|").to_numpy(dtype=bool)
+    bare = written
+    if odd.any():
+        cleaned = written[odd].str.replace(_DECORATION, "", regex=True)
+        cleaned = cleaned.str.replace(r"^\((.+)\)$|^([\d.,]+)-$|^[\x{2212}\x{2013}]", r"-\1\2", regex=True)
+        bare = written.mask(odd, cleaned)
     fits = {mark: bare.str.fullmatch(spelling).to_numpy(dtype=bool) for mark, spelling in _SPELLINGS.items()}
     mark = decimal or _decimal_mark(bare, fits["."], fits[","], separator)
     digits = bare.where(fits[mark]).str.replace("," if mark == "." else ".", "").str.replace(",", ".")

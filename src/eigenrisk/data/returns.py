@@ -3,7 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from eigenrisk.data.calendars import FREQUENCIES, frequency_of, on_common_calendar, with_skipped_dates
+from eigenrisk.data.calendars import (
+    FREQUENCIES,
+    frequency_of,
+    on_common_calendar,
+    refuse_outlying_date,
+    with_skipped_dates,
+)
 from eigenrisk.data.cells import block_of
 from eigenrisk.data.dates import day, period_of
 from eigenrisk.data.examination import arranged, extremes, without_codes
@@ -59,6 +65,7 @@ def to_returns(frame: object, kind: str | None = None, *, field: str | None = No
 def returns_of(table: Table, kind: str | None, start: object = None, end: object = None) -> pd.DataFrame:
     dates, assets = table.frame.index, table.frame.columns
     wanted = rows_between(dates, start, end)
+    refuse_outlying_date(dates[wanted])
     values, repairs = without_codes(table.frame.to_numpy(), _MISSING_CODES, dates, assets)
     periods = frequency_of(dates)
     stated = kind is not None

@@ -33,9 +33,8 @@ from eigenrisk.linalg.arrays import Flags, Floats
 
 def tabulate(block: Block, name: str, choices: Choices) -> Table:
     """``name`` is for an asset that the header does not name."""
-    body = block.body
-    headings = [next(filter(None, cells), "") for cells in zip(*reversed(block.header), strict=True)]
-    headings = headings or [""] * body.shape[1]
+    block = _with_whole_dates(block)
+    body, headings = block.body, _headings(block)
     textual = [at for at, dtype in enumerate(body.dtypes) if dtype.kind not in "fiu"]
     named = [at for at, heading in enumerate(headings) if DATE_HEADER.match(heading)]
     dated = [at for at in dict.fromkeys([*named, *textual]) if _is_dates(body[at], headings[at], at == 0)]
@@ -63,6 +62,24 @@ def tabulate(block: Block, name: str, choices: Choices) -> Table:
             left = f"Left out columns of text: {listing(headings[at] or f'column {at + 1}' for at in words)}."
             table = replace(table, notes=(*table.notes, left))
     return replace(table, caption=f"{name} {block.title} {table.field}", notes=(*block.notes, *table.notes))
+
+
+def _headings(block: Block) -> list[str]:
+    lowest = [next(filter(None, cells), "") for cells in zip(*reversed(block.header), strict=True)]
+    return lowest or [""] * block.body.shape[1]
+
+
+def _with_whole_dates(block: Block) -> Block:
+    """Columns of year, month and perhaps day as one column of dates."""
+    headings = [heading.lower() for heading in _headings(block)]
+    if not {"year", "month"} <= set(headings[:4]) or "date" in headings:
+        return block
+    parts = [headings.index(part) for part in ("year", "month", "day") if part in headings[:5]]
+    year, *finer = (block.body[at].astype("str").str.removesuffix(".0") for at in parts)
+    order = [parts[0], *(at for at in range(len(headings)) if at not in parts)]
+    body = block.body[order].set_axis(range(len(order)), axis=1)
+    body[0] = year.str.cat(pd.concat(finer, axis=1), sep="-")
+    return replace(block, header=[[row[at] for at in order] for row in block.header], body=body)
 
 
 def _is_dates(cells: pd.Series, heading: str, first: bool) -> bool:
