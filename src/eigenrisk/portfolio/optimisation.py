@@ -1,12 +1,147 @@
-"""Portfolios chosen from a risk model."""
+"""Fully invested portfolios chosen from a risk model. ``Constraints`` lists the keywords that they all take."""
+
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 
+from eigenrisk.data.names import match_names
+from eigenrisk.errors import DataError, InfeasibleError, NumericalError, counted, listing
+from eigenrisk.linalg.arrays import Floats
 from eigenrisk.model.risk_model import RiskModel
+from eigenrisk.model.weights import numbers_by_asset, weight_vector
+from eigenrisk.portfolio.constraints import Constraints
+from eigenrisk.portfolio.feasibility import least, require_feasible, require_reachable
+from eigenrisk.portfolio.limits import Limits
+
+_TOLERANCE = 1e-8
+"""Weights that break a constraint by more are never returned."""
+_MOST_GROSS = 1e5
+"""Of the best weights by Sharpe ratio. Beyond it they are running off to infinity."""
 
 
-def min_variance(model: RiskModel) -> pd.Series:
-    """The fully invested portfolio with the least forecast variance."""
-    weights = model.solve(np.ones(len(model.assets)))
-    return pd.Series(weights / weights.sum(), model.assets, name="weight")
+def min_variance(model: RiskModel, **constraints: object) -> pd.Series:
+    """The weights with the least forecast variance, such as ``min_variance(model, long_only=True, max_weight=0.05)``.
+
+    The keywords are ``long_only``, ``max_weight``, ``min_weight``, ``group_bounds``, ``factor_bounds``,
+    ``max_leverage``, and ``max_turnover`` with ``current``.
+    """
+    return _nearest(model, _limits(model, constraints), np.zeros(len(model.assets)))
+
+
+def min_tracking_error(model: RiskModel, benchmark: object, **constraints: object) -> pd.Series:
+    """The weights that follow ``benchmark``, a Series or dict by asset, most closely. Keywords as in `min_variance`."""
+    limits = _limits(model, constraints)
+    target = weight_vector(benchmark, model.assets, fractions=not model.history.additive, what="benchmark")
+    return _nearest(model, limits, target)
+
+
+def max_sharpe(model: RiskModel, expected_returns: object, **constraints: object) -> pd.Series:
+    """The weights with the most expected return for their volatility. Keywords as in `min_variance`.
+
+    ``expected_returns`` is a Series or dict with every asset's return in excess of cash, over any one horizon.
+    """
+    limits, gains = _limits(model, constraints), _gains(expected_returns, model.assets)
+    if limits.budget_only:
+        direction = model.solve(gains)
+        scale = direction.sum()
+    else:
+        from eigenrisk.portfolio.programme import homogeneous, least_variance
+
+        found = least_variance(model.structure, homogeneous(limits.system, gains), np.zeros(len(gains)))
+        if found is None:
+            _explain_no_gain(limits, gains)
+        direction, scale = found[: len(gains)], found[-1]
+        _require_risk(model, direction)
+    if scale * _MOST_GROSS <= np.abs(direction).sum():
+        require_feasible(limits)
+        raise InfeasibleError(
+            "No weights that sum to 100% have the highest Sharpe ratio: with these expected returns it keeps rising "
+            "with leverage. Limit that with long_only, max_leverage or min_weight."
+        )
+    return _labelled(model, direction / scale if limits.budget_only else _cleaned(direction / scale, limits))
+
+
+def _limits(model: RiskModel, keywords: dict[str, object]) -> Limits:
+    limits = Limits.of(model, Constraints.of(keywords))
+    require_reachable(limits, model.assets)
+    return limits
+
+
+def _nearest(model: RiskModel, limits: Limits, target: Floats) -> pd.Series:
+    if limits.excess(target) < 1e-12:
+        return _labelled(model, target)
+    if limits.budget_only:
+        safest = model.solve(np.ones(len(target)))
+        return _labelled(model, target + safest * ((1 - target.sum()) / safest.sum()))
+    from eigenrisk.portfolio.programme import least_variance
+
+    found = least_variance(model.structure, limits.system, target)
+    if found is None:
+        _explain_failure(limits)
+    _require_risk(model, found[: len(target)] - target)
+    return _labelled(model, _cleaned(found[: len(target)], limits))
+
+
+def _cleaned(weights: Floats, limits: Limits) -> Floats:
+    """An interior-point solver stops just short of every bound. Puts the weights on them, and restores the sum."""
+    for near in (1e-7, 1e-9, 1e-11) if limits.excess(weights) < 100 * _TOLERANCE else ():
+        clean, free = np.clip(weights, limits.lower, limits.upper), np.ones(len(weights), dtype=bool)
+        for stop in (*limits.centres, limits.lower, limits.upper):
+            there = (np.abs(clean - stop) < near) & (limits.lower <= stop) & (stop <= limits.upper)
+            clean[there], free[there] = stop[there], False
+        room = (
+            np.min([np.abs(clean - stop) for stop in (0, *limits.centres, limits.lower, limits.upper)], axis=0) * free
+        )
+        if room.any():
+            clean += (1 - clean.sum()) * room / room.sum()
+        clean = np.clip(clean, limits.lower, limits.upper) + 0
+        if limits.excess(clean) < _TOLERANCE and abs(clean.sum() - 1) < 1e-10:
+            return clean
+    _explain_failure(limits)
+
+
+def _require_risk(model: RiskModel, position: Floats) -> None:
+    """A singular model sees no risk in some positions, and an optimiser runs straight to them."""
+    if model.structure.variance(position) < 1e-7 * (position**2 @ model.structure.diagonal):
+        model.solve(position)
+
+
+def _explain_failure(limits: Limits) -> NoReturn:
+    require_feasible(limits)
+    raise NumericalError(
+        "The solver did not converge, so there are no weights. The constraints may leave almost no room, or the "
+        "covariance may be nearly singular. Loosen them a little, or use the default model."
+    )
+
+
+def _explain_no_gain(limits: Limits, gains: Floats) -> NoReturn:
+    costs = np.r_[-gains, np.zeros(len(limits.system.lower) - len(gains))]
+    if least(costs, limits.system)[0] > -_TOLERANCE:
+        raise InfeasibleError(
+            "No portfolio within the constraints has a positive expected return, so none has a highest Sharpe ratio. "
+            "Check the expected returns, or use min_variance."
+        )
+    _explain_failure(limits)
+
+
+def _gains(expected_returns: object, assets: pd.Index) -> Floats:
+    """In the order of ``assets``, scaled to a largest of one. Forecasts for other assets do no harm."""
+    given = numbers_by_asset(expected_returns, assets, "The expected returns")
+    if given.index.has_duplicates:
+        raise DataError(
+            f"There are two expected returns for {listing(given.index[given.index.duplicated()])}. Keep one."
+        )
+    gains: Floats = np.append(given.to_numpy(), np.nan)[match_names(assets, given.index)]
+    if len(missing := assets[~np.isfinite(gains)]):
+        raise DataError(
+            f"There is no expected return for {counted(len(missing), 'asset')}: {listing(missing)}. "
+            "Give one for each, or leave them out with model.subset."
+        )
+    if not gains.any():
+        raise DataError("Every expected return is zero, so no portfolio has a highest Sharpe ratio. Use min_variance.")
+    return gains / float(np.abs(gains).max())
+
+
+def _labelled(model: RiskModel, weights: Floats) -> pd.Series:
+    return pd.Series(weights, model.assets, name="weight")
