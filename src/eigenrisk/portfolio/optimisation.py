@@ -1,7 +1,5 @@
 """Fully invested portfolios chosen from a risk model. ``Constraints`` lists the keywords that they all take."""
 
-from typing import NoReturn
-
 import numpy as np
 import pandas as pd
 
@@ -50,7 +48,8 @@ def max_sharpe(model: RiskModel, expected_returns: object, **constraints: object
 
         found = least_variance(model.structure, homogeneous(limits.system, gains), np.zeros(len(gains)))
         if found is None:
-            _explain_no_gain(limits, gains)
+            _require_gain(limits, gains)
+            raise _failure(limits)
         direction, scale = found[: len(gains)], found[-1]
         _require_risk(model, direction)
     if scale * _MOST_GROSS <= np.abs(direction).sum():
@@ -78,27 +77,30 @@ def _nearest(model: RiskModel, limits: Limits, target: Floats) -> pd.Series:
 
     found = least_variance(model.structure, limits.system, target)
     if found is None:
-        _explain_failure(limits)
+        raise _failure(limits)
     _require_risk(model, found[: len(target)] - target)
     return _labelled(model, _cleaned(found[: len(target)], limits))
 
 
 def _cleaned(weights: Floats, limits: Limits) -> Floats:
     """An interior-point solver stops just short of every bound. Puts the weights on them, and restores the sum."""
-    for near in (1e-7, 1e-9, 1e-11) if limits.excess(weights) < 100 * _TOLERANCE else ():
-        clean, free = np.clip(weights, limits.lower, limits.upper), np.ones(len(weights), dtype=bool)
-        for stop in (*limits.centres, limits.lower, limits.upper):
-            there = (np.abs(clean - stop) < near) & (limits.lower <= stop) & (stop <= limits.upper)
-            clean[there], free[there] = stop[there], False
-        room = (
-            np.min([np.abs(clean - stop) for stop in (0, *limits.centres, limits.lower, limits.upper)], axis=0) * free
-        )
-        if room.any():
-            clean += (1 - clean.sum()) * room / room.sum()
-        clean = np.clip(clean, limits.lower, limits.upper) + 0
-        if limits.excess(clean) < _TOLERANCE and abs(clean.sum() - 1) < 1e-10:
-            return clean
-    _explain_failure(limits)
+    if limits.excess(weights) < 100 * _TOLERANCE:
+        for near in (1e-7, 1e-9, 1e-11):
+            clean = _snapped(weights, limits, near)
+            if limits.excess(clean) < _TOLERANCE and abs(clean.sum() - 1) < 1e-10:
+                return clean
+    raise _failure(limits)
+
+
+def _snapped(weights: Floats, limits: Limits, near: float) -> Floats:
+    stops = np.clip([*limits.centres, limits.lower, limits.upper], limits.lower, limits.upper)
+    distances = np.abs(np.clip(weights, limits.lower, limits.upper) - stops)
+    distance, nearest = distances.min(axis=0), stops[distances.argmin(axis=0), np.arange(len(weights))]
+    clean = np.where(distance < near, nearest, weights)
+    room = np.where(distance < near, 0, np.minimum(distance, np.abs(weights)))
+    if room.any():
+        clean += (1 - clean.sum()) * room / room.sum()
+    return np.asarray(np.clip(clean, limits.lower, limits.upper) + 0)
 
 
 def _require_risk(model: RiskModel, position: Floats) -> None:
@@ -107,22 +109,21 @@ def _require_risk(model: RiskModel, position: Floats) -> None:
         model.solve(position)
 
 
-def _explain_failure(limits: Limits) -> NoReturn:
+def _failure(limits: Limits) -> NumericalError:
     require_feasible(limits)
-    raise NumericalError(
+    return NumericalError(
         "The solver did not converge, so there are no weights. The constraints may leave almost no room, or the "
         "covariance may be nearly singular. Loosen them a little, or use the default model."
     )
 
 
-def _explain_no_gain(limits: Limits, gains: Floats) -> NoReturn:
+def _require_gain(limits: Limits, gains: Floats) -> None:
     costs = np.r_[-gains, np.zeros(len(limits.system.lower) - len(gains))]
     if least(costs, limits.system)[0] > -_TOLERANCE:
         raise InfeasibleError(
             "No portfolio within the constraints has a positive expected return, so none has a highest Sharpe ratio. "
             "Check the expected returns, or use min_variance."
         )
-    _explain_failure(limits)
 
 
 def _gains(expected_returns: object, assets: pd.Index) -> Floats:

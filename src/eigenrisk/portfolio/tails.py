@@ -1,0 +1,90 @@
+"""Value at risk and expected shortfall: the size comes from the forecast, and the shape from the history."""
+
+from numbers import Real
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from eigenrisk.errors import SettingError, require_choice, require_count
+from eigenrisk.linalg.arrays import Floats
+from eigenrisk.model.risk_model import RiskModel
+
+_DEGREES = 1 / np.linspace(0.01, 0.33, 17)
+"""Student's t distributions to weigh up, from almost normal to the fattest whose variance is steady enough to use."""
+_HALF_LIFE, _LEAST_HALF_LIFE = 1 / 8, 12
+"""Of the volatility that is divided out of the history: in years, and in rows."""
+_MOST_DEVIATIONS = 10
+"""One return counts for no more than this many volatilities, lest a single jump set the whole shape."""
+
+
+class TailRisk(NamedTuple):
+    """Losses, as positive numbers."""
+
+    value_at_risk: float
+    expected_shortfall: float
+
+
+def tail_risk(
+    model: RiskModel, weights: Floats, level: float = 0.99, horizon: int = 1, tails: str = "history"
+) -> TailRisk:
+    """For an array of weights in the order of the model's assets, over ``horizon`` periods, with a mean of zero."""
+    require_count("horizon", horizon)
+    require_choice("tails", tails, ("history", "normal"))
+    if tails == "normal":
+        multiples = normal_multiples(level)
+    else:
+        multiples = tail_multiples(model.standardised.portfolio_returns(weights), model.periods_per_year, level)
+    losses = np.multiply(multiples, np.sqrt(model.structure.variance(weights) * horizon))
+    if not model.history.additive and (weights >= 0).all():
+        losses = np.minimum(losses, weights.sum())
+    return TailRisk(*losses.tolist())
+
+
+def normal_multiples(level: float) -> TailRisk:
+    require_level(level)
+    quantile = float(special.ndtri(level))
+    return TailRisk(quantile, float(np.exp(-(quantile**2) / 2) / np.sqrt(2 * np.pi) / (1 - level)))
+
+
+def tail_multiples(returns: Floats, periods_per_year: float, level: float = 0.99) -> TailRisk:
+    """The losses in units of forecast volatility, from one portfolio's past ``returns``, oldest first.
+
+    Each return is divided by the volatility known before it. The worse half of the outcome is fitted with half a
+    Student's t, so skew counts too. Degrees of freedom are averaged by likelihood, which steadies short histories.
+    """
+    require_level(level)
+    shocks = _devolatilised(returns, max(_HALF_LIFE * periods_per_year, _LEAST_HALF_LIFE))
+    middle = np.median(shocks)
+    losses = middle - shocks[shocks < middle]
+    if not len(losses):
+        return normal_multiples(level)
+    degrees = _DEGREES
+    scale = np.sqrt(np.mean(losses**2) * (degrees - 2) / degrees)
+    likelihood = (_log_density(losses[:, None] / scale, degrees) - np.log(scale)).sum(axis=0)
+    quantile = special.stdtrit(degrees, level)
+    beyond = np.exp(_log_density(quantile, degrees)) * (degrees + quantile**2) / (degrees - 1) / (1 - level)
+    multiples = np.array([quantile, beyond]) * scale @ special.softmax(likelihood) - middle
+    return TailRisk(*multiples.tolist())
+
+
+def require_level(level: object) -> None:
+    if not (isinstance(level, Real) and 0.5 < float(level) < 1):
+        raise SettingError(f"level must be a confidence between 0.5 and 1, such as 0.99, not {level!r}.")
+
+
+def _devolatilised(returns: Floats, half_life: float) -> Floats:
+    """With mean 0 and variance 1, unless the returns never vary."""
+    centred = returns - returns.mean()
+    overall = np.mean(centred**2)
+    if overall == 0:
+        return np.zeros(len(returns))
+    recent = pd.Series(np.r_[overall, centred[:-1] ** 2]).ewm(halflife=half_life, adjust=False).mean().to_numpy()
+    shocks = np.clip(centred / np.sqrt(recent + 1e-6 * overall), -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+    return np.asarray((shocks - shocks.mean()) / shocks.std())
+
+
+def _log_density(x: Floats, degrees: Floats) -> Floats:
+    constant = -special.betaln(degrees / 2, 0.5) - np.log(degrees) / 2
+    return np.asarray(constant - (degrees + 1) / 2 * np.log1p(x**2 / degrees))
