@@ -143,7 +143,7 @@ def test_factor_bounds_hold_the_exposure_that_risk_reports(calibrated):
         ({"max_weight": 0.02, "group_bounds": {"Energy": (0.3, None)}}, "Energy at 30% or more.*at most 24%"),
         (
             {"group_bounds": {"Energy": (0.6, 1), "Banks": (0, 0.1), "Technology": (0.5, 1)}, "long_only": True},
-            "Technology between 50% and 100%.*100% and the weight of Energy between 60% and 100%, the bounds.*most 40%",
+            "Technology between 50% and 100%: it is at most 40%.*100%, the weight of Energy between 60% and 100%, the b",
         ),
         ({"long_only": True, "factor_bounds": {"Market": (None, 0)}}, "exposure to Market at 0 or less.*at least 0.6"),
         ({"max_weight": 0.1, "max_turnover": 1, "current": {"TEC01": 1}}, "turnover at 100% or less.*at least 180%"),

@@ -8,50 +8,55 @@ import pandas as pd
 from scipy import sparse
 
 from eigenrisk.linalg.arrays import Flags, Floats
-from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.model.risk_model import COMMON_BETA, RiskModel
 
 
 @dataclass(frozen=True, eq=False)
 class NamedFactors:
-    structure: FactorCovariance
+    model: RiskModel
     shown: Flags
     """Which of the model's factors stand on their own."""
     names: pd.Index
-    first_loadings: Floats
-    variances: Floats
+    blend: Floats
+    """The mix of the model's factors' loadings that stands for the first one's."""
 
     @classmethod
     def of(cls, model: RiskModel) -> Self:
         structure = model.structure
         shown = np.asarray(model.factors != COMMON_BETA)
-        variances = np.r_[structure.core_covariance.diagonal(), structure.local_variances]
-        first = structure.response(np.eye(structure.n_factors, 1)[:, 0])
+        blend = np.eye(structure.n_factors, 1)[:, 0]
         if not shown.all():
             # The merged factor is the two factors' part in the equal-weight portfolio, in the first one's unit.
             pair = np.r_[0, np.flatnonzero(~shown)]
-            loadings, covariance = structure.core_loadings[:, pair], structure.core_covariance[np.ix_(pair, pair)]
-            average = loadings.mean(axis=0)
-            if average[0] and (variance := average @ covariance @ average):
-                first = loadings @ covariance @ average * (average[0] / variance)
-                variances[0] = variance / average[0] ** 2
-        return cls(structure, shown, model.factors[shown], first, variances[shown])
+            average = structure.core_loadings[:, pair].mean(axis=0)
+            mix = structure.core_covariance[np.ix_(pair, pair)] @ average
+            if average[0] * mix[0] > 0:
+                blend[pair] = mix * average[0] / (mix @ average)
+        return cls(model, shown, model.factors[shown], blend)
 
     def exposures(self, weights: Floats) -> Floats:
-        exposures = self.structure.exposures(weights)[self.shown]
-        exposures[:1] = self.first_loadings @ weights
-        return exposures
+        exposures = self.model.structure.exposures(weights)
+        exposures[:1] = self.blend @ exposures
+        return exposures[self.shown]
 
     def variance_parts(self, weights: Floats) -> Floats:
         """Each factor's part in the portfolio's variance."""
-        exposures = self.structure.exposures(weights)
-        parts = exposures * self.structure.factor_multiply(exposures)
+        exposures = self.model.structure.exposures(weights)
+        parts = exposures * self.model.structure.factor_multiply(exposures)
         parts[:1] += parts[~self.shown].sum()
         return parts[self.shown]
 
     def loadings(self, factor: int) -> sparse.csr_array:
         """One factor's loadings, as a row."""
-        column, n_core = np.flatnonzero(self.shown)[factor], self.structure.n_core
+        column, n_core = np.flatnonzero(self.shown)[factor], self.model.structure.n_core
         if column >= n_core:
-            return sparse.csr_array(self.structure.local_loadings[:, [column - n_core]].T)
-        return sparse.csr_array((self.structure.core_loadings[:, column] if column else self.first_loadings)[None])
+            return sparse.csr_array(self.model.structure.local_loadings[:, [column - n_core]].T)
+        dense = self.model.structure.core_loadings[:, column] if column else self.model.structure.response(self.blend)
+        return sparse.csr_array(dense[None])
+
+    def rebased(self) -> tuple[Floats, Floats, Floats]:
+        """Dense loadings, factor covariance and scores of the same model, with the blend as its first loadings."""
+        loadings, change = self.model.loadings.to_numpy(copy=True), np.eye(len(self.blend))
+        loadings[:, 0], change[:, 0] = loadings @ self.blend, self.blend
+        back = np.linalg.inv(change)
+        return loadings, back @ self.model.factor_covariance.to_numpy() @ back.T, self.model.scores @ back.T

@@ -53,12 +53,11 @@ def require_feasible(limits: Limits) -> None:
     for index, others in [*((index, []) for index in conflict[-5:]), (conflict[-1], conflict[:-1])]:
         bound = limits.named[index]
         if reach := _out_of_reach(system, bound, index, others):
-            given = [_described(limits.named[other]) for other in others]
+            given = ["a total weight of 100%", *(_described(limits.named[other]) for other in others)]
             if np.isfinite(limits.lower).any() or np.isfinite(limits.upper).any():
                 given.append("the bounds on single assets")
             raise InfeasibleError(
-                f"No portfolio has {_described(bound)}. With weights that sum to 100%"
-                f"{' and ' if given else ''}{listing(given, 12)}, it is {reach}. Loosen one of these."
+                f"No portfolio has {_described(bound)}: it is {reach}, given {listing(given, 12)}. Loosen one of these."
             )
     described = listing((_described(limits.named[index]) for index in conflict), 12)
     raise InfeasibleError(f"No portfolio has all of: {described}. Loosen one of these.")

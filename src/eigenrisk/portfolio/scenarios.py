@@ -67,7 +67,7 @@ def exposures(
     ----------
     portfolios
         A frame of assets x portfolios such as ``components.portfolios``, a dict of name to weights, one Series, or a
-        list of names as in `stress`. By default the model's coarsest groups, or the market.
+        list of names as in `stress`, which a dict gives with None. By default the coarsest groups, or the market.
     benchmark
         Adds the same columns for the active portfolio.
     """
@@ -184,7 +184,7 @@ def _portfolios(model: RiskModel, names: list[object], given: Mapping[object, ob
     finder, rows = GroupFinder(model.hierarchy), match_names(names, model.assets)
     matrix, baskets, notes = np.zeros((len(model.assets), len(names))), [], []
     for column, name in enumerate(names):
-        if name in given:
+        if given.get(name) is not None:
             matrix[:, column] = weight_vector(given[name], model.assets, fractions=False, what=f"portfolio {name}")
         elif rows[column] >= 0 and name not in finder:
             matrix[rows[column], column] = 1

@@ -1,0 +1,153 @@
+import re
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+from cyclopts import Parameter
+
+from eigenrisk.cli.holdings import ModelFile, Unit, by_name, fraction, holdings_in
+from eigenrisk.cli.options import Json
+from eigenrisk.cli.output import print_json, print_notes, print_table
+from eigenrisk.data.listings import one_source, read_listing
+from eigenrisk.data.numbers import parse_numbers
+from eigenrisk.data.record import how_read
+from eigenrisk.data.sources import naming
+from eigenrisk.data.vocabulary import squeezed
+from eigenrisk.data.writing import write_csv
+from eigenrisk.errors import DataError, SettingError, counted, listing, require_count
+from eigenrisk.model.storage import load
+from eigenrisk.model.weights import positions, weight_vector
+from eigenrisk.portfolio.attribution import largest, risk
+from eigenrisk.portfolio.constraints import Range
+from eigenrisk.portfolio.optimisation import max_sharpe, min_tracking_error, min_variance
+
+Number = Annotated[str | None, Parameter(group="Constraints", allow_leading_hyphen=True)]
+Bounds = Annotated[list[str] | None, Parameter(group="Constraints")]
+_EXPECTED = re.compile(r"expect|forecast|alpha|^mu$")
+
+
+def run(
+    model: ModelFile,
+    *,
+    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    benchmark: Path | None = None,
+    expected_returns: Path | None = None,
+    long_only: Annotated[bool, Parameter(group="Constraints")] = False,
+    max_weight: Number = None,
+    min_weight: Number = None,
+    asset: Bounds = None,
+    group: Bounds = None,
+    factor: Bounds = None,
+    max_leverage: Number = None,
+    max_turnover: Number = None,
+    current: Path | None = None,
+    unit: Unit = None,
+    top: int = 10,
+    json: Json = False,
+) -> None:
+    """Find the weights with the least risk, under constraints. They sum to one.
+
+    Parameters
+    ----------
+    output
+        Write the weights to this CSV file.
+    benchmark
+        Minimise the tracking error to these weights instead.
+    expected_returns
+        Maximise the Sharpe ratio instead, for this table of assets and expected excess returns.
+    long_only
+        Allow no short positions.
+    max_weight
+        The most in any asset, such as 0.05 or 5%.
+    min_weight
+        The least in any asset.
+    asset
+        One asset's lowest and highest weight, in place of those two, such as AAPL=1%:8%. May be repeated.
+    group
+        A group's lowest and highest weight, such as "Energy=2%:10%", or "Energy=:10%" for a cap alone.
+    factor
+        The same for the exposure to a factor, in the unit that eigenrisk risk shows.
+    max_leverage
+        The most that the absolute weights may add up to: 1.6 for 130/30.
+    max_turnover
+        The most that buys and sells together may add up to, from --current.
+    current
+        The holdings to trade from.
+    top
+        How many of the largest weights to show.
+    """
+    require_count("--top", top)
+    if benchmark and expected_returns:
+        raise SettingError("--benchmark and --expected-returns set different aims. Give one of them.")
+    fitted = load(model)
+    held, index = holdings_in(current, fitted, unit), holdings_in(benchmark, fitted)
+    lowest = np.full(len(fitted.assets), _number("--min-weight", min_weight, -np.inf))
+    highest = np.full(len(fitted.assets), _number("--max-weight", max_weight, np.inf))
+    own = _bounds("--asset", asset)
+    for row, (low, high) in zip(positions(pd.Index(list(own)), fitted.assets, "--asset"), own.values(), strict=True):
+        lowest[row], highest[row] = lowest[row] if low is None else low, highest[row] if high is None else high
+    constraints = {
+        "long_only": long_only,
+        "min_weight": pd.Series(lowest, fitted.assets),
+        "max_weight": pd.Series(highest, fitted.assets),
+        "group_bounds": _bounds("--group", group),
+        "factor_bounds": _bounds("--factor", factor),
+        "max_leverage": _number("--max-leverage", max_leverage, np.inf),
+        "max_turnover": _number("--max-turnover", max_turnover, np.inf),
+        "current": held,
+    }
+    if expected_returns:
+        aim, weights = "Highest Sharpe ratio", max_sharpe(fitted, _expected_returns(expected_returns), **constraints)
+    elif index is not None:
+        aim, weights = "Least tracking error", min_tracking_error(fitted, index, **constraints)
+    else:
+        aim, weights = "Least variance", min_variance(fitted, **constraints)
+
+    table = weights.rename_axis("asset").to_frame()
+    figures = risk(fitted, weights, index, tails="normal").summary()
+    figures = figures.filter(["volatility", "tracking_error", "gross_weight"])
+    if held is not None:
+        table["current"] = weight_vector(held, fitted.assets, fractions=False, what="current portfolio")
+        table["trade"] = table["weight"] - table["current"]
+        figures["turnover"] = table["trade"].abs().sum()
+    if output:
+        write_csv(table[["weight"]], output)
+    print_notes(how_read(held), how_read(index))
+    if json:
+        print_json({**dict(zip(figures.index, figures, strict=True)), "weights": weights, "trades": table.get("trade")})
+        return
+    in_percent = [
+        name
+        for name in (*figures.index, *table)
+        if not fitted.history.additive or name not in ("volatility", "tracking_error")
+    ]
+    formats = dict.fromkeys(in_percent, ".2%")
+    print_table(figures.to_frame("").T, f"{aim}: {counted(int((weights != 0).sum()), 'holding')}", formats)
+    print_table(largest(table[weights != 0], "weight", top), "Largest weights", formats)
+
+
+def _number(option: str, text: str | None, otherwise: float) -> float:
+    return otherwise if text is None else fraction(option, text)
+
+
+def _bounds(option: str, texts: list[str] | None) -> dict[str, Range]:
+    bounds: dict[str, Range] = {}
+    for name, text in by_name(option, texts, "NAME=LOWEST:HIGHEST").items():
+        if text.count(":") != 1:
+            raise SettingError(f'{option} needs a range: "{name}=:{text}" for a cap, "{name}={text}:" for a floor.')
+        low, high = (fraction(option, end) if end.strip() else None for end in text.split(":"))
+        bounds[name] = low, high
+    return bounds
+
+
+def _expected_returns(path: Path) -> pd.Series:
+    source = one_source(path)
+    with naming(source):
+        table = read_listing(source, _EXPECTED)
+        cells = table.cells.set_index(table.key)
+        found = [name for name in cells.columns if _EXPECTED.search(squeezed(name))] or cells.columns.tolist()
+        if len(found) != 1:
+            raise DataError(f"Cannot tell which of {listing(table.cells.columns)} to take. Head one 'expected return'.")
+        numbers = parse_numbers(cells[found], None, table.separator)
+    return pd.Series((numbers.values / np.where(numbers.percent, 100, 1))[:, 0], cells.index)

@@ -1,0 +1,143 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+import pandas as pd
+from cyclopts import Parameter
+
+from eigenrisk.cli.holdings import ModelFile, Unit, by_name, fraction, holdings_in
+from eigenrisk.cli.options import Json, groups_in
+from eigenrisk.cli.output import print_json, print_notes, print_table
+from eigenrisk.data.record import how_read
+from eigenrisk.errors import require_count
+from eigenrisk.model.storage import load
+from eigenrisk.portfolio import scenarios
+from eigenrisk.portfolio.attribution import largest, risk
+from eigenrisk.portfolio.change import risk_change
+from eigenrisk.portfolio.coverage import Uncovered
+
+_PLAIN_NUMBERS = ("beta", "exposure", "correlation")
+
+
+def run(
+    model: ModelFile,
+    holdings: Path,
+    *,
+    benchmark: Path | None = None,
+    level: str = "0.99",
+    horizon: int = 1,
+    tails: Literal["history", "normal"] = "history",
+    by: str | None = None,
+    top: int = 10,
+    stress: list[str] | None = None,
+    exposure: list[str] | None = None,
+    previous_model: Annotated[Path | None, Parameter(group="The change since an earlier date")] = None,
+    previous_holdings: Annotated[Path | None, Parameter(group="The change since an earlier date")] = None,
+    uncovered: Uncovered = "error",
+    groups: Path | None = None,
+    unit: Unit = None,
+    column: str | None = None,
+    json: Json = False,
+) -> None:
+    """Show a portfolio's risk and where it comes from.
+
+    Parameters
+    ----------
+    holdings
+        A table of assets with their weights or market values.
+    benchmark
+        The same for a benchmark. Adds tracking error, beta and active risk.
+    level
+        The confidence of value at risk and expected shortfall.
+    horizon
+        The number of the model's periods that they span.
+    tails
+        Where their shape comes from.
+    by
+        The level of groups to show, such as industry. By default the coarsest.
+    top
+        How many rows of each table to show. JSON has them all.
+    stress
+        A shock to a group, an asset, Market or an --exposure file, such as "Energy=-10%". Several apply together.
+    exposure
+        A group, an asset, Market, or a file of weights, to show the portfolio's beta to. May be repeated.
+    previous_model
+        The earlier model file. By default the same model.
+    previous_holdings
+        The earlier holdings. By default the same holdings.
+    uncovered
+        What to do with holdings outside the model: stop, leave them out, or stand in their group's average.
+    groups
+        A table with the groups of those holdings, for --uncovered group.
+    column
+        The column of the holdings to take.
+    """
+    require_count("--top", top)
+    fitted, labels = load(model), groups_in(groups)
+    weights, index = holdings_in(holdings, fitted, unit, column), holdings_in(benchmark, fitted)
+    shocks = {name: fraction("--stress", text) for name, text in by_name("--stress", stress, "Energy=-10%").items()}
+    found = risk(
+        fitted,
+        weights,
+        index,
+        level=fraction("--level", level),
+        horizon=horizon,
+        tails=tails,
+        uncovered=uncovered,
+        groups=labels,
+    )
+    figures = {str(name): value for name, value in found.summary().items()}
+    splits = {"factor": found.by_factor, "group": found.by_level(by) if by else found.by_group, "asset": found.by_asset}
+    result = {
+        "tracking_error": None,
+        "beta": None,
+        **figures,
+        "level": found.level,
+        "horizon": horizon,
+    }
+    result |= {"as_of": fitted.as_of, "uncovered": found.uncovered, **{f"by_{name}": splits[name] for name in splits}}
+    notes = [*how_read(weights), *how_read(index), *found.notes]
+    tables = [(found.title, found.summary().to_frame().T.set_axis([""]))]
+    for name, table in splits.items():
+        tables.append(_largest(f"By {name}", table, "contribution" if index is None else "active_contribution", top))
+
+    files = {Path(name).stem: holdings_in(Path(name), fitted) for name in exposure or () if Path(name).is_file()}
+    if exposure:
+        named = {Path(name).stem if Path(name).is_file() else name: None for name in exposure} | files
+        result["exposures"] = betas = scenarios.exposures(
+            fitted, weights, named, benchmark=index, uncovered=uncovered, groups=labels
+        )
+        tables.append(("Exposures", betas))
+        notes += [note for source in (*files.values(), betas) for note in how_read(source)]
+    if shocks:
+        outcome = scenarios.stress(
+            fitted, weights, shocks, portfolios=files, benchmark=index, uncovered=uncovered, groups=labels
+        )
+        result["stress"] = {"total": outcome.total, "active": outcome.active, "by_asset": outcome.by_asset}
+        tables.append(_largest(outcome.title, outcome.by_asset, "contribution", top))
+        notes += outcome.notes
+    if previous_model or previous_holdings:
+        earlier = load(previous_model) if previous_model else fitted
+        held = holdings_in(previous_holdings or holdings, earlier, unit, column)
+        change = risk_change(earlier, held, fitted, weights, benchmark=index, uncovered=uncovered, groups=labels)
+        result["change"] = {**change.summary().to_dict(), "by_asset": change.by_asset}
+        tables.append((change.title, change.summary().to_frame().T.set_axis([""])))
+        notes += [*how_read(held), *change.notes]
+
+    print_notes(notes)
+    if json:
+        print_json({**result, "notes": list(dict.fromkeys(notes))})
+        return
+    for title, table in tables:
+        percent = [name for name in table if not str(name).endswith(_PLAIN_NUMBERS)]
+        percent = [name for name in percent if not fitted.history.additive or str(name).endswith("share")]
+        print_table(table, title, dict.fromkeys(map(str, percent), ".2%"))
+
+
+def _largest(title: str, table: pd.DataFrame, column: str, count: int) -> tuple[str, pd.DataFrame]:
+    """The rows with the largest contributions, and the sum of the others, so that the table still adds up."""
+    sums = [name for name in table if str(name).endswith(("weight", "contribution", "share"))]
+    ranked = largest(table[table[sums].any(axis=1)], column, len(table))
+    if len(ranked) <= count + 1:
+        return title, ranked
+    others = ranked.iloc[count:][sums].sum().to_frame(f"{len(ranked) - count:,} others").T
+    return title, pd.concat([ranked.head(count), others]).rename_axis(str(table.index.name or "asset"))

@@ -1,0 +1,104 @@
+"""A covariance estimator and a prior for skfolio. Assets that a model leaves out are NaN: not investable."""
+
+from typing import Self
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils.validation import validate_data
+
+from eigenrisk.data.examination import examine
+from eigenrisk.estimators.base import Estimator
+from eigenrisk.interop.fitting import UNDATED, FitsModel, widened
+from eigenrisk.linalg.arrays import Floats
+from eigenrisk.portfolio.factors import NamedFactors
+
+try:
+    from skfolio.moments import BaseCovariance, BaseMu
+    from skfolio.prior import BasePrior, FactorModel, ReturnDistribution
+except ImportError as error:
+    raise ImportError('These adapters need skfolio 1.12 or later: pip install "eigenrisk[skfolio]"') from error
+
+
+class RiskCovariance(FitsModel, BaseCovariance):  # type: ignore[misc]
+    """For ``EmpiricalPrior(covariance_estimator=...)`` and the like. ``model_`` is the fitted ``RiskModel``.
+
+    ``estimator`` is one of eigenrisk's, by default the default model. The other arguments are those of its ``fit``.
+    """
+
+    assume_centered = False
+
+    def __init__(
+        self, estimator: Estimator | None = None, groups: object = None, periods_per_year: float | None = None
+    ) -> None:
+        self.estimator = estimator
+        self.groups = groups
+        self.periods_per_year = periods_per_year
+
+    def fit(self, X: object, y: object = None) -> Self:
+        size = validate_data(self, X, ensure_all_finite="allow-nan").shape[1]
+        self.model_, covered = self._fit_model(examine(X, self.periods_per_year, undated=UNDATED))
+        self.location_ = widened(self.model_.standardised.mean, covered, size)
+        self.covariance_ = widened(self.model_.structure.dense(), covered, size, axes=2)
+        return self
+
+
+class RiskPrior(FitsModel, BasePrior):  # type: ignore[misc]
+    """A prior with its factor model filled in, so that ``linear_constraints`` can name factors.
+
+    Parameters
+    ----------
+    estimator, groups, periods_per_year
+        As for `RiskCovariance`.
+    mu_estimator
+        One of skfolio's estimators of expected returns. By default, each asset's mean.
+    factor_prefix
+        Goes before each factor's name. skfolio refuses a factor that has the name of a group or an asset.
+    """
+
+    def __init__(
+        self,
+        estimator: Estimator | None = None,
+        groups: object = None,
+        periods_per_year: float | None = None,
+        mu_estimator: BaseMu | None = None,
+        factor_prefix: str = "",
+    ) -> None:
+        self.estimator = estimator
+        self.groups = groups
+        self.periods_per_year = periods_per_year
+        self.mu_estimator = mu_estimator
+        self.factor_prefix = factor_prefix
+
+    def fit(self, X: object, y: object = None) -> Self:
+        size = validate_data(self, X, ensure_all_finite="allow-nan").shape[1]
+        panel = examine(X, self.periods_per_year, undated=UNDATED)
+        model, covered = self._fit_model(panel)
+        data, remainder = model.standardised, model.structure.remainder
+        mean: Floats = data.mean if self.mu_estimator is None else clone(self.mu_estimator).fit(X).mu_[covered]
+        loadings, factor_covariance, scores = NamedFactors.of(model).rebased()
+        specific = remainder.to_sparse().toarray() if remainder.blocks else remainder.diagonal
+        factor_model = FactorModel(
+            observations=panel.dates.to_numpy(),
+            asset_names=panel.assets.astype(str).to_numpy(),
+            factor_names=(self.factor_prefix + model.factors).to_numpy(),
+            factor_families=None,
+            loading_matrix=widened(loadings, covered, size),
+            exposures=None,
+            factor_covariance=factor_covariance,
+            factor_mu=scores.mean(axis=0),
+            factor_returns=scores,
+            idio_covariance=widened(specific, covered, size, specific.ndim),
+            idio_mu=None,
+            idio_returns=widened(model.residuals.T, covered, size).T,
+            idio_variances=None,
+        )
+        # Scenarios must be complete, and a gap filled with zeros would make a short history look safe.
+        scenarios = np.where(data.gappy, data.z * data.volatility + data.mean, model.history.values)
+        self.model_ = model
+        self.return_distribution_ = ReturnDistribution(
+            mu=widened(mean, covered, size),
+            covariance=widened(model.structure.dense(), covered, size, axes=2),
+            returns=np.nan_to_num(widened(scenarios.T, covered, size).T),
+            factor_model=factor_model,
+        )
+        return self

@@ -1,0 +1,159 @@
+"""A covariance estimator and a transformer for scikit-learn."""
+
+import warnings
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.covariance import EmpiricalCovariance
+from sklearn.utils.validation import _check_feature_names_in, check_array, check_is_fitted, validate_data
+
+from eigenrisk.data.examination import examine
+from eigenrisk.data.panel import Panel
+from eigenrisk.errors import DataError, listing, require_choice
+from eigenrisk.estimators.base import Estimator
+from eigenrisk.estimators.hpca import HPCA
+from eigenrisk.interop.fitting import UNDATED, FitsModel, TakesGaps
+from eigenrisk.linalg.arrays import Floats
+from eigenrisk.model.components import pca
+
+
+class RiskCovariance(FitsModel, EmpiricalCovariance):  # type: ignore[misc]
+    """Any of eigenrisk's estimators as a scikit-learn covariance. ``model_`` is the fitted ``RiskModel``.
+
+    Parameters
+    ----------
+    estimator
+        Such as ``er.HPCA()``. By default, the default model.
+    groups
+        As for ``er.fit``, by column name.
+    periods_per_year
+        By default told from the dates.
+    check_returns
+        Whether a dated frame must hold decimal returns. Turn it off for other numbers, such as a scaler's output.
+    """
+
+    def __init__(
+        self,
+        estimator: Estimator | None = None,
+        groups: object = None,
+        periods_per_year: float | None = None,
+        check_returns: bool = True,
+    ) -> None:
+        self.estimator = estimator
+        self.groups = groups
+        self.periods_per_year = periods_per_year
+        self.check_returns = check_returns
+
+    def fit(self, X: object, y: object = None) -> Self:
+        panel = _panel(self, X)
+        model, _ = self._fit_model(panel)
+        if len(left_out := panel.assets.difference(model.assets, sort=False)):
+            raise DataError(
+                f"No covariance can be given for {listing(left_out)}, so drop them. {' '.join(model.notes)}"
+            )
+        self.model_, self.location_, self.covariance_ = model, model.standardised.mean, model.structure.dense()
+        return self
+
+    @property
+    def precision_(self) -> Floats:
+        return self.model_.solve(np.eye(len(self.location_)))
+
+    def get_precision(self) -> Floats:
+        return self.precision_
+
+    def mahalanobis(self, X: object) -> Floats:
+        """The squared distance of each row from the mean."""
+        check_is_fitted(self)
+        centred = (validate_data(self, X, reset=False, dtype=np.float64) - self.location_).T
+        return np.asarray((centred * self.model_.solve(centred)).sum(axis=0))
+
+    def score(self, X_test: object, y: object = None) -> float:
+        """The mean Gaussian log-likelihood of the rows. A row with gaps is scored on the columns that it has."""
+        check_is_fitted(self)
+        centred = _values(self, X_test) - self.location_
+        patterns, kinds = np.unique(np.isfinite(centred), axis=0, return_inverse=True)
+        total = 0.0
+        for kind, seen in enumerate(patterns):
+            if seen.any():
+                model = self.model_ if seen.all() else self.model_.subset(self.model_.assets[seen])
+                rows = centred[np.ix_(kinds.ravel() == kind, seen)].T
+                distance = (rows * model.solve(rows)).sum()
+                total += distance + rows.size * np.log(2 * np.pi) + rows.shape[1] * model.structure.log_determinant()
+        return float(-total / 2 / len(centred))
+
+
+class Eigenportfolios(TransformerMixin, TakesGaps):  # type: ignore[misc]
+    """Turns returns into the centred scores of their leading components, whose variances are the eigenvalues.
+
+    A missing value counts as its column's mean. ``result_`` holds the labelled ``Components``.
+
+    Parameters
+    ----------
+    method
+        ``"pca"`` or ``"hpca"``, both on the correlation matrix. HPCA clusters the columns if there are no ``groups``.
+    """
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        method: str = "pca",
+        groups: object = None,
+        periods_per_year: float | None = None,
+        check_returns: bool = True,
+    ) -> None:
+        self.n_components = n_components
+        self.method = method
+        self.groups = groups
+        self.periods_per_year = periods_per_year
+        self.check_returns = check_returns
+
+    def fit(self, X: object, y: object = None) -> Self:
+        require_choice("method", self.method, ("pca", "hpca"))
+        panel = _panel(self, X)
+        if self.method == "pca":
+            found = pca(panel, self.n_components, scale=True, groups=self.groups)
+        else:
+            found = HPCA().fit(panel, self.groups).components(self.n_components)
+        if len(left_out := panel.assets.difference(found.history.assets, sort=False)):
+            warnings.warn(f"No component holds {listing(left_out)}. {' '.join(found.notes)}", stacklevel=2)
+        self.result_, self.n_components_ = found, len(found)
+        self.components_ = found.vectors.reindex(panel.assets, fill_value=0).to_numpy().T
+        self.scale_ = pd.Series(found.scale, found.history.assets).reindex(panel.assets, fill_value=1).to_numpy()
+        self.mean_ = panel.frame().mean().fillna(0).to_numpy()
+        self.explained_variance_, self.explained_variance_ratio_ = (
+            found.eigenvalues.to_numpy(),
+            found.explained.to_numpy(),
+        )
+        return self
+
+    def transform(self, X: object) -> Floats:
+        check_is_fitted(self)
+        return np.asarray(np.nan_to_num((_values(self, X) - self.mean_) / self.scale_) @ self.components_.T)
+
+    def inverse_transform(self, X: object) -> Floats:
+        """The part of the returns that the components explain."""
+        check_is_fitted(self)
+        return np.asarray(check_array(X) @ self.components_ * self.scale_ + self.mean_)
+
+    def get_feature_names_out(self, input_features: object = None) -> np.typing.NDArray[np.object_]:
+        check_is_fitted(self)
+        _check_feature_names_in(self, input_features)
+        return self.result_.names.to_numpy(dtype=object)
+
+
+def _values(adapter: BaseEstimator, X: object, **options: object) -> Floats:
+    options = {"reset": False, **options}
+    return np.asarray(validate_data(adapter, X, dtype=np.float64, ensure_all_finite="allow-nan", **options))
+
+
+def _panel(adapter: RiskCovariance | Eigenportfolios, X: object) -> Panel:
+    """Pipelines pass on numbers of any kind, so only a dated frame is taken for returns and checked as such."""
+    values = _values(adapter, X, reset=True, ensure_min_samples=3)
+    if adapter.check_returns and isinstance(X, pd.DataFrame) and isinstance(X.index, pd.DatetimeIndex | pd.PeriodIndex):
+        return examine(X, adapter.periods_per_year, undated=UNDATED)
+    names = X.columns if isinstance(X, pd.DataFrame) else getattr(adapter, "feature_names_in_", range(values.shape[1]))
+    return Panel(
+        values, pd.RangeIndex(len(values)), pd.Index(names), adapter.periods_per_year or UNDATED, additive=True
+    )

@@ -1,0 +1,162 @@
+"""A model as plain tables in long format and a manifest, and back again. docs/model-file.md describes them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from eigenrisk.data.dates import day
+from eigenrisk.data.panel import Panel
+from eigenrisk.hierarchy.levels import Hierarchy
+from eigenrisk.linalg.arrays import Floats, Integers
+from eigenrisk.linalg.blocks import Block, BlockDiagonal
+from eigenrisk.linalg.covariance import FactorCovariance
+from eigenrisk.model.labels import distinct
+from eigenrisk.model.risk_model import RiskModel
+from eigenrisk.model.stored_labels import Description, from_json, restored, stored, to_json
+
+_ROWS_AT_ONCE = 2**20
+_Axis = tuple[str, pa.Array]
+"""A column's heading, and the labels that it draws from."""
+
+
+def to_tables(model: RiskModel) -> tuple[Description, dict[str, Iterable[pa.Table]]]:
+    """The manifest, and each table in parts, which are built only as they are read."""
+    structure, history = model.structure, model.history
+    frame = pd.DataFrame() if model.hierarchy is None else model.hierarchy.frame
+    keys = {"assets": stored(model.assets), "factors": stored(model.factors), "dates": stored(history.dates)}
+    assets, factors, dates = (column for column, _ in keys.values())
+    asset, factor, date = ("asset", assets), ("factor", factors), ("date", dates)
+    levels = [stored(pd.Index(column, tupleize_cols=False)) for _, column in frame.items()]
+    matrices = {"loadings": structure.core_loadings, "history": history.values, "scores": model.scores}
+    manifest = {
+        "as_of": day(model.as_of),
+        "estimator": model.estimator,
+        "settings": to_json(model.settings),
+        "units": {
+            "values": "changes in levels" if history.additive else "simple returns",
+            "variances": "per period",
+            "periods_per_year": to_json(model.periods_per_year),
+        },
+        "groups": [described for _, described in levels],
+        "notes": model.notes,
+        "labels": {axis: described for axis, (_, described) in keys.items()},
+        # Sums are rounded in the order of memory, so results repeat to the last bit only in the same layout.
+        "layout": {name: "F" if matrix.strides[0] < matrix.strides[1] else "C" for name, matrix in matrices.items()},
+    }
+    local, core = structure.local_loadings.tocoo(), structure.core_covariance
+    rows, columns = np.nonzero((core != 0) | np.signbit(core))
+    later = np.arange(structure.n_core, structure.n_factors)
+    return manifest, {
+        "assets": [pa.table({"asset": assets, "specific_variance": structure.remainder.diagonal})],
+        "factors": [pa.table({"factor": factors, "local": np.arange(structure.n_factors) >= structure.n_core})],
+        "groups": [
+            pa.table([assets, *(column for column, _ in levels)], distinct(["asset", *map(str, frame.columns)]))
+        ],
+        "loadings": chain(
+            _grid(asset, factor, "loading", structure.core_loadings),
+            [_long(asset, local.row, factor, local.col + structure.n_core, "loading", local.data)],
+        ),
+        "factor_covariance": [
+            _long(
+                factor,
+                np.r_[rows, later],
+                ("other_factor", factors),
+                np.r_[columns, later],
+                "covariance",
+                np.r_[core[rows, columns], structure.local_variances],
+            )
+        ],
+        "remainder": _blocks(assets, structure.remainder.blocks),
+        "dates": [pa.table({"date": dates})],
+        "scores": _grid(date, factor, "score", model.scores),
+        "history": _grid(date, asset, "value", history.values),
+    }
+
+
+def _long(first: _Axis, rows: Integers, second: _Axis, columns: Integers, heading: str, values: Floats) -> pa.Table:
+    labels = {
+        name: pa.DictionaryArray.from_arrays(places.astype(np.int32), keys)
+        for (name, keys), places in ((first, rows), (second, columns))
+    }
+    return pa.table({**labels, heading: values})
+
+
+def _grid(first: _Axis, second: _Axis, heading: str, matrix: Floats) -> Iterator[pa.Table]:
+    """Every cell, column by column."""
+    height, width = matrix.shape
+    step = max(1, _ROWS_AT_ONCE // height)
+    for start in range(0, max(width, 1), step):
+        part = matrix[:, start : start + step]
+        columns, rows = np.divmod(np.arange(part.size), height)
+        yield _long(first, rows, second, columns + start, heading, part.ravel("F"))
+
+
+def _blocks(assets: pa.Array, blocks: tuple[Block, ...]) -> Iterator[pa.Table]:
+    nothing = np.zeros(0, dtype=np.intp)
+    rows = np.concatenate([nothing, *(np.repeat(members, len(members)) for members, _ in blocks)])
+    columns = np.concatenate([nothing, *(np.tile(members, len(members)) for members, _ in blocks)])
+    entries = np.concatenate([np.zeros(0), *(matrix.ravel() for _, matrix in blocks)])
+    numbers = np.repeat(np.arange(len(blocks), dtype=np.int32), [matrix.size for _, matrix in blocks])
+    table = _long(("asset", assets), rows, ("other_asset", assets), columns, "covariance", entries)
+    yield table.append_column("block", pa.array(numbers))
+
+
+def from_tables(manifest: Description, read: Callable[[str, list[str] | None], pa.Table]) -> RiskModel:
+    """``read`` gives the named columns of a table, or all of them."""
+    listed = {axis: read(axis, None) for axis in ("assets", "factors", "dates")}
+    assets, factors, dates = (restored(table.column(0), manifest["labels"][axis]) for axis, table in listed.items())
+    n_local = int(listed["factors"]["local"].to_numpy().sum())
+    n_core = len(factors) - n_local
+
+    def places(column: pa.ChunkedArray, axis: str) -> Integers:
+        keys = listed[axis].column(0).combine_chunks()
+        return np.array(pc.index_in(column.cast(keys.type), keys), dtype=np.intp)
+
+    def grid(name: str, column: pa.ChunkedArray, *shape: int) -> Floats:
+        return np.array(column.to_numpy().reshape(shape, order="F"), order=manifest["layout"][name])
+
+    loadings = read("loadings", None)
+    core, local = loadings.slice(0, len(assets) * n_core), loadings.slice(len(assets) * n_core)
+    starts = np.searchsorted(places(local["factor"], "factors"), np.arange(n_core, len(factors) + 1))
+    pairs = read("factor_covariance", None)
+    rows, columns = (places(pairs[name], "factors") for name in ("factor", "other_factor"))
+    entries, in_core, core_covariance = np.array(pairs["covariance"]), rows < n_core, np.zeros((n_core, n_core))
+    core_covariance[rows[in_core], columns[in_core]] = entries[in_core]
+
+    remainder, blocks = read("remainder", ["other_asset", "covariance", "block"]), []
+    others, cells = places(remainder["other_asset"], "assets"), np.array(remainder["covariance"])
+    counts = np.bincount(remainder["block"].to_numpy())
+    for start, size in zip(counts.cumsum() - counts, np.sqrt(counts).astype(int), strict=True):
+        blocks.append(Block(others[start : start + size].copy(), cells[start : start + size**2].reshape(size, size)))
+
+    structure = FactorCovariance(
+        grid("loadings", core["loading"], len(assets), n_core),
+        core_covariance,
+        sparse.csc_array(
+            (np.array(local["loading"]), places(local["asset"], "assets"), starts), (len(assets), n_local)
+        ),
+        entries[~in_core],
+        BlockDiagonal(np.array(listed["assets"]["specific_variance"]), tuple(blocks)),
+    )
+    hierarchy = None
+    if manifest["groups"]:
+        levels = [restored(*pair) for pair in zip(read("groups", None).columns[1:], manifest["groups"], strict=True)]
+        hierarchy = Hierarchy(pd.concat([pd.Series(level, assets) for level in levels], axis=1))
+        hierarchy.frame.columns = pd.Index([level.name for level in levels])
+    units = manifest["units"]
+    history = Panel(
+        grid("history", read("history", ["value"])["value"], len(dates), len(assets)),
+        dates,
+        assets,
+        units["periods_per_year"],
+        units["values"] == "changes in levels",
+        tuple(manifest["notes"]),
+    )
+    scores = grid("scores", read("scores", ["score"])["score"], len(dates), len(factors))
+    settings = from_json(manifest["settings"])
+    return RiskModel(structure, factors, history, scores, hierarchy, manifest["estimator"], settings)

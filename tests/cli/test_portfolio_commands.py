@@ -1,0 +1,130 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import eigenrisk as er
+from eigenrisk.cli import main
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("desk")
+    returns, groups = er.simulate(30, 300, ragged=False)
+    (100 * (1 + returns).cumprod()).to_csv(folder / "prices.csv")
+    pd.concat([groups, groups.loc[["FIN01"]].set_axis(["NEW"])]).rename_axis("asset").to_csv(folder / "sectors.csv")
+    (folder / "book.csv").write_text("Ticker,Weight (%)\nTEC01 US Equity,50\nfin02,30\nIND03,15\nCash,5\n")
+    (folder / "new.csv").write_text("asset,weight\nTEC01,0.9\nNEW,0.1\n")
+    pd.Series(1 / 30, returns.columns, name="weight").to_csv(folder / "index.csv")
+    for name, end in (("model", []), ("old", ["--end", "2025-11"])):
+        main(["fit", f"{folder}/prices.csv", "--groups", f"{folder}/sectors.csv", "-o", f"{folder}/{name}.zip", *end])
+    return folder
+
+
+@pytest.fixture
+def run(folder, monkeypatch, capsys):
+    monkeypatch.chdir(folder)
+
+    def run(command, *more):
+        capsys.readouterr()
+        main([*command.split(), *more])
+        out = capsys.readouterr().out
+        return json.loads(out) if "--json" in command else out
+
+    return run
+
+
+BOOK = {"TEC01": 0.5, "FIN02": 0.3, "IND03": 0.15}
+
+
+def test_fit_saves_what_the_library_fits(run):
+    out = run("fit prices.csv --model pca:n_factors=2 --window 200 -o pca.zip --csv tables --previous model.zip --json")
+    expected = er.OrthogonalFactors(2).fit(er.read_returns("prices.csv").iloc[-200:])
+    np.testing.assert_allclose(er.load("pca.zip").covariance(), expected.covariance())
+    assert out["settings"] == {"n_factors": 2} and len(pd.read_csv("tables/loadings.csv")) == 60
+
+
+def test_risk_gives_the_librarys_figures(run):
+    command = (
+        "risk model.zip book.csv --benchmark index.csv --level 97.5% --horizon 5 --by industry --stress index=-10% "
+        "--exposure index.csv --exposure Banks --previous-model old.zip --previous-holdings index.csv"
+    )
+    out, model, index = run(f"{command} --json"), er.load("model.zip"), er.read_weights("index.csv")
+    risk = er.risk(model, BOOK, index, level=0.975, horizon=5)
+    for name in ("volatility", "tracking_error", "beta", "value_at_risk", "expected_shortfall"):
+        assert out[name] == pytest.approx(getattr(risk, name))
+    assert out["by_group"]["Banks"]["weight"] == 0.3
+    assert (out["exposures"]["index"]["beta"], out["stress"]["total"]) == pytest.approx((risk.beta, -0.1 * risk.beta))
+    assert (out["change"]["before"], out["change"]["after"]) == pytest.approx((0, risk.tracking_error))
+    text = run(command)
+    assert f"{risk.volatility:.2%}" in text and "20 others" in text
+
+
+def test_uncovered_holdings(run):
+    dropped, stood_in = (
+        run(f"risk model.zip new.csv --groups sectors.csv --json --uncovered {way}") for way in ("drop", "group")
+    )
+    assert dropped["uncovered"] == stood_in["uncovered"] == {"NEW": 0.1}
+    assert dropped["volatility"] < stood_in["volatility"]
+
+
+def test_optimize_writes_weights_that_risk_reads(run):
+    out = run(
+        "optimize model.zip -o weights.csv --min-weight -1% --max-weight 8% --asset tec01=10%:20% --json --group",
+        "Health Care=:5%",
+    )
+    caps = {**dict.fromkeys(out["weights"], 0.08), "TEC01": 0.2}
+    floors = {**dict.fromkeys(out["weights"], -0.01), "TEC01": 0.1}
+    expected = er.min_variance(
+        er.load("model.zip"), min_weight=floors, max_weight=caps, group_bounds={"Health Care": (None, 0.05)}
+    )
+    assert out["weights"] == pytest.approx(expected.to_dict())
+    assert run("risk model.zip weights.csv --json")["volatility"] == pytest.approx(out["volatility"])
+
+
+def test_optimize_other_aims(run):
+    out = run("optimize model.zip --benchmark index.csv --current book.csv --max-turnover 50% --long-only --json")
+    assert out["turnover"] == pytest.approx(0.5) and sum(out["trades"].values()) == pytest.approx(0.05)
+    model = er.load("model.zip")
+    gains = pd.Series(np.arange(30) / 4, model.assets)
+    Path("views.csv").write_text(
+        "Ticker;Price;Expected return\n"
+        + "".join(f"{name};10;{gain}%\n".replace(".", ",") for name, gain in gains.items())
+    )
+    out = run("optimize model.zip --expected-returns views.csv --long-only --json")
+    assert out["weights"] == pytest.approx(er.max_sharpe(model, gains, long_only=True).to_dict(), abs=1e-8)
+    assert "Least variance: 30 holdings" in run("optimize model.zip")
+
+
+def test_sensitivities_to_levels_are_never_rescaled_unasked(run, capsys):
+    (3 + er.simulate(3, 200, ragged=False)[0].cumsum()).set_axis(["2Y", "5Y", "10Y"], axis=1).to_csv("yields.csv")
+    Path("dv01.csv").write_text("asset,exposure\n2Y,-4000\n10Y,9000\n")
+    run("fit yields.csv --kind levels --model sample -o curve.zip")
+    with pytest.raises(SystemExit):
+        run("risk curve.zip dv01.csv")
+    assert "--unit fractions" in capsys.readouterr().err
+    expected = (er.read_table("yields.csv").diff() @ [-4000, 0, 9000]).std() * np.sqrt(252)
+    assert run("risk curve.zip dv01.csv --unit fractions --json")["volatility"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("risk prices.csv book.csv", "not a model file"),
+        ("risk model.zip new.csv", "--uncovered drop"),
+        ("risk model.zip book.csv --stress Banks", "Energy=-10%"),
+        ("risk model.zip book.csv --by secter", "Did you mean sector"),
+        ("optimize model.zip -o never.csv --max-weight 2%", "30 assets capped at 2% reach only 60%"),
+        ("optimize model.zip -o never.csv --max-weight five", "such as 0.05 or 5%"),
+        ("optimize model.zip -o never.csv --group Banks=10%", "Banks=:10%"),
+        ("optimize model.zip -o never.csv --group Bnaks=:10%", "Did you mean Banks"),
+        ("optimize model.zip -o never.csv --max-turnover 10%", "--current"),
+    ],
+)
+def test_bad_input_exits_with_one_message(run, capsys, command, message):
+    with pytest.raises(SystemExit, match="2"):
+        run(command)
+    out, err = capsys.readouterr()
+    assert message in err and not out and not Path("never.csv").exists()
