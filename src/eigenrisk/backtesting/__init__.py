@@ -1,0 +1,1 @@
+"""Walk forward through past returns, score the forecasts, and test the differences."""

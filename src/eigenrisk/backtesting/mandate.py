@@ -1,0 +1,116 @@
+"""The portfolio that each model is asked for, and how its keywords follow a changing universe."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from eigenrisk.backtesting.alignment import AsOf
+from eigenrisk.data.completion import spans
+from eigenrisk.data.panel import Panel
+from eigenrisk.errors import DataError, SettingError, require_choice
+from eigenrisk.hierarchy.levels import Hierarchy
+from eigenrisk.linalg.arrays import Floats, Integers
+from eigenrisk.model.risk_model import RiskModel
+from eigenrisk.model.weights import numbers_by_asset, positions, weight_vector
+from eigenrisk.portfolio.constraints import Constraints, ranges
+from eigenrisk.portfolio.lookup import GroupFinder
+from eigenrisk.portfolio.optimisation import max_sharpe, min_tracking_error, min_variance
+
+PORTFOLIOS = ("min_variance", "max_sharpe", "min_tracking_error")
+Portfolio = str | Callable[..., object]
+
+
+@dataclass(frozen=True, eq=False)
+class Mandate:
+    portfolio: Portfolio
+    constraints: Mapping[str, object]
+    benchmark: AsOf | None
+    optional_groups: tuple[str, ...]
+    """Bounded groups whose bounds are met on a date when they have no member."""
+
+    @classmethod
+    def of(
+        cls,
+        portfolio: Portfolio,
+        constraints: Mapping[str, object],
+        benchmark: object,
+        panel: Panel,
+        hierarchy: Hierarchy | None,
+        first: int,
+    ) -> Self:
+        """Checks names against all the assets and groups once, since a window has only some of them."""
+        if portfolio in (min_variance, max_sharpe, min_tracking_error):
+            portfolio = getattr(portfolio, "__name__", "")
+        if not callable(portfolio):
+            require_choice("portfolio", portfolio, PORTFOLIOS)
+        checked, keywords = Constraints.of(constraints), dict(constraints)
+        if checked.current is not None:
+            raise SettingError("A backtest keeps its own holdings, starting from cash, so it takes no current=.")
+        if (benchmark is not None) != (portfolio == "min_tracking_error"):
+            raise SettingError(
+                'portfolio="min_tracking_error" and benchmark=, the weights to follow, go together. '
+                "For a series of returns to compare with, give market=."
+            )
+        for name in ("min_weight", "max_weight"):
+            if (bound := keywords.get(name)) is not None and not isinstance(bound, Real):
+                given = numbers_by_asset(bound, panel.assets, f"The bounds in {name}")
+                keywords[name] = given.set_axis(panel.assets[positions(given.index, panel.assets, name)])
+        bounds = ranges("group_bounds", checked.group_bounds) if hierarchy else {}
+        for name in bounds:
+            GroupFinder(hierarchy).members(name)
+        optional = tuple(name for name, (low, high) in bounds.items() if low <= 0 <= high)
+        return cls(portfolio, keywords, None if benchmark is None else _benchmark(benchmark, panel, first), optional)
+
+    @property
+    def limits_turnover(self) -> bool:
+        return self.constraints.get("max_turnover") is not None
+
+    def followed(self, row: int, columns: Integers) -> Floats | None:
+        """The benchmark's weights in force at ``row``, spread over the universe."""
+        if self.benchmark is None:
+            return None
+        weights = self.benchmark.at(row)[columns]
+        if not weights.sum() > 0:
+            raise DataError("The benchmark holds none of the assets that can be modelled.")
+        return np.asarray(weights / weights.sum())
+
+    def choose(
+        self, model: RiskModel, past: Panel, risk_free: float, followed: Floats | None, current: Floats | None
+    ) -> Floats:
+        """Weights in the order of the model's assets. ``risk_free`` is the mean return on cash over the window."""
+        keywords = self._keywords(model, current)
+        if callable(self.portfolio):
+            return weight_vector(self.portfolio(model, **keywords), model.assets, fractions=not past.additive)
+        if self.portfolio == "min_variance":
+            return min_variance(model, **keywords).to_numpy()
+        if self.portfolio == "min_tracking_error":
+            return min_tracking_error(model, pd.Series(followed, model.assets), **keywords).to_numpy()
+        means = np.nansum(past.values, axis=0) / spans(~np.isnan(past.values)).sum(axis=0)
+        return max_sharpe(model, pd.Series(means - risk_free, model.assets), **keywords).to_numpy()
+
+    def _keywords(self, model: RiskModel, current: Floats | None) -> dict[str, object]:
+        keywords = dict(self.constraints)
+        for name in ("min_weight", "max_weight"):
+            if isinstance(bound := keywords.get(name), pd.Series):
+                present = bound[bound.index.isin(model.assets)]
+                keywords[name] = present if len(present) else None
+        if self.optional_groups and isinstance(bounds := keywords["group_bounds"], Mapping):
+            finder = GroupFinder(model.hierarchy)
+            absent = [name for name in self.optional_groups if name not in finder]
+            keywords["group_bounds"] = {name: ends for name, ends in bounds.items() if name not in absent}
+        if isinstance(limit := keywords.pop("max_turnover", None), Real) and current is not None:
+            # Assets that left the universe have to be sold, and the proceeds reinvested, whatever the limit.
+            keywords["max_turnover"] = float(limit) + abs(1 - current.sum())
+            keywords["current"] = pd.Series(current, model.assets)
+        return keywords
+
+
+def _benchmark(given: object, panel: Panel, first: int) -> AsOf:
+    if isinstance(given, pd.DataFrame) and given.shape[1] > 1:
+        return AsOf.of(given, panel, first, "benchmark")
+    weights = weight_vector(given, panel.assets, fractions=not panel.additive, what="benchmark")
+    return AsOf(weights[None], np.zeros(len(panel.dates), dtype=np.intp), pd.Index([]))

@@ -1,0 +1,96 @@
+"""The work on a run of windows: fit each estimator, choose its weights, and score its forecasts."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from eigenrisk.backtesting.ledger import Period
+from eigenrisk.backtesting.lineup import Contender
+from eigenrisk.backtesting.plan import Plan
+from eigenrisk.backtesting.schedule import Step
+from eigenrisk.backtesting.scoring import Score, Trial
+from eigenrisk.data.dates import day
+from eigenrisk.data.panel import Panel
+from eigenrisk.errors import DataError, EigenriskError, listing
+from eigenrisk.hierarchy.levels import Hierarchy
+from eigenrisk.linalg.arrays import Floats, Integers
+from eigenrisk.linalg.threads import one_thread
+from eigenrisk.model.risk_model import RiskModel
+
+
+class Outcome(NamedTuple):
+    """One estimator on one window. A failure has an ``error`` and no ``score``, and still has weights to hold."""
+
+    weights: Floats
+    score: Score | None
+    error: str | None
+    notes: tuple[str, ...]
+
+
+class Refit(NamedTuple):
+    columns: Integers
+    """The universe. Every array of weights is in this order."""
+    followed: Floats | None
+    """The benchmark's weights."""
+    outcomes: dict[str, Outcome]
+    notes: tuple[str, ...]
+
+
+def refits(plan: Plan, steps: tuple[Step, ...], names: tuple[str, ...]) -> Iterator[Refit]:
+    """Under a turnover limit each window starts from the one before, so ``steps`` must then be all of them."""
+    held = {name: np.zeros(len(plan.panel.assets)) for name in names}
+    current: dict[str, Floats] = {}
+    for step in steps:
+        refit = _refit(plan, step, names, current)
+        yield refit
+        if plan.mandate.limits_turnover:
+            period = Period.of(plan.panel, step.trade, step.end, plan.delisting_return)
+            # The next decision sees the holdings as they are when it is made, which is a lag before its trade.
+            known = max(step.end - plan.schedule.lag, step.trade)
+            so_far = Period.of(plan.panel, step.trade, known, plan.delisting_return) if known > step.trade else None
+            for name in names:
+                target = np.zeros(len(plan.panel.assets))
+                target[refit.columns] = refit.outcomes[name].weights
+                current[name] = so_far.hold(target, held[name], plan.cost).holdings if so_far else target
+                held[name] = period.hold(target, held[name], plan.cost).holdings
+
+
+@one_thread()
+def _refit(plan: Plan, step: Step, names: tuple[str, ...], current: dict[str, Floats]) -> Refit:
+    try:
+        past, columns = plan.universe(step)
+        followed = plan.mandate.followed(step.cut - 1, columns)
+    except DataError as error:
+        raise DataError(f"At the refit on {day(plan.panel.dates[step.cut - 1])}: {error}") from None
+    notes, past = past.notes, replace(past, notes=())
+    hierarchy = plan.hierarchy and Hierarchy(plan.hierarchy.frame.iloc[columns])
+    trial = Trial.of(plan.panel, step, past, columns)
+    risk_free = float(plan.risk_free[step.start : step.cut].mean())
+    outcomes = {}
+    for name in names:
+        held = current[name][columns] if name in current else None
+        try:
+            model = _fitted(plan.estimators[name], past, hierarchy)
+            weights = plan.mandate.choose(model, past, risk_free, followed, held)
+            score = trial.score(model, weights if followed is None else weights - followed)
+            outcomes[name] = Outcome(weights, score, None, model.notes)
+        except Exception as error:  # a user's own estimator may raise anything
+            reason = str(error) if isinstance(error, EigenriskError) else f"{type(error).__name__}: {error}"
+            outcomes[name] = Outcome(_stand_in(len(columns), held), None, reason, ())
+    return Refit(columns, followed, outcomes, notes)
+
+
+def _fitted(estimator: Contender, past: Panel, hierarchy: Hierarchy | None) -> RiskModel:
+    model = estimator.fit(past, hierarchy)
+    if not model.assets.equals(past.assets):
+        raise DataError(f"The model leaves out {listing(past.assets.difference(model.assets))}, which the others hold.")
+    return model
+
+
+def _stand_in(count: int, held: Floats | None) -> Floats:
+    """Equal weights, which need no model. A turnover limit would forbid the trade, so there the holdings stay."""
+    if held is not None and held.sum() > 0:
+        return np.asarray(held / held.sum())
+    return np.full(count, 1 / count)

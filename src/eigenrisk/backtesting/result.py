@@ -1,0 +1,231 @@
+"""The labelled, immutable result of a backtest."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+
+from eigenrisk.backtesting.calibration import bias_table, coverage_table
+from eigenrisk.backtesting.performance import performance, volatility
+from eigenrisk.backtesting.plan import Plan
+from eigenrisk.backtesting.refit import Refit
+from eigenrisk.backtesting.remarks import failure_table, remarks, settings_of, window_notes
+from eigenrisk.backtesting.track import EQUAL_WEIGHT, FOLLOWED, MARKET, Track, tracks
+from eigenrisk.backtesting.verdict import Contest
+from eigenrisk.data.completion import value_paths
+from eigenrisk.data.dates import day
+from eigenrisk.errors import SettingError, counted, require_choice
+from eigenrisk.linalg.arrays import Floats
+from eigenrisk.model.display import Displayed
+
+_SHOWN = ("volatility", "tracking_error", "bias", "log_likelihood", "return", "sharpe", "drawdown", "turnover")
+
+
+class Backtest(Displayed):
+    """Out-of-sample results. Tables are built on request, and changing one does not change the result.
+
+    Tables by date cover the rows tested. Tables by refit are labelled with the date at whose close it traded.
+    """
+
+    def __init__(self, plan: Plan, refits: Sequence[Refit]) -> None:
+        first, dates = plan.steps[0].trade, plan.panel.dates
+        self._dates, self._assets = dates[first:], plan.panel.assets
+        self._refit_dates = dates[[step.trade - 1 for step in plan.steps]]
+        self._lengths = [step.end - step.trade for step in plan.steps]
+        self._periods, self._additive = plan.panel.periods_per_year, plan.panel.additive
+        self._risk_free, self._market, self._refits = plan.risk_free[first:], plan.market, refits
+        self._tracks, self._benchmarks = tracks(plan, refits)
+        self._settings = settings_of(plan)
+        self._notes = (*plan.notes, *remarks(plan, refits, self._tracks, self.failures))
+
+    @property
+    def periods_per_year(self) -> float:
+        return self._periods
+
+    @property
+    def additive(self) -> bool:
+        """True for changes in levels, which have no performance figures."""
+        return self._additive
+
+    @property
+    def settings(self) -> dict[str, object]:
+        """How it was run, with the defaults filled in."""
+        return dict(self._settings)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was dropped or assumed, and what failed. ``window_notes`` has the detail of each refit."""
+        return self._notes
+
+    @property
+    def window_notes(self) -> pd.DataFrame:
+        """Date, estimator and note. A note on the universe names no estimator."""
+        return window_notes(self._refits, self._refit_dates)
+
+    @property
+    def failures(self) -> pd.DataFrame:
+        """Date, estimator and error of every refit that gave no weights."""
+        return failure_table(self._refits, self._refit_dates, list(self._tracks))
+
+    @property
+    def returns(self) -> pd.DataFrame:
+        """Dates x estimators, after costs."""
+        return _table({name: track.returns for name, track in self._tracks.items()}, self._dates)
+
+    @property
+    def benchmarks(self) -> pd.DataFrame:
+        """Dates x the returns of ``equal weight`` and, where given, ``benchmark`` and ``market``."""
+        columns = {name: track.returns for name, track in self._benchmarks.items()}
+        return pd.DataFrame(columns if self._market is None else {**columns, MARKET: self._market}, self._dates)
+
+    @property
+    def measure(self) -> str:
+        """The risk that is forecast and compared: ``tracking error`` with a benchmark to follow, else ``volatility``."""
+        return "tracking error" if FOLLOWED in self._benchmarks else "volatility"
+
+    @property
+    def risk_returns(self) -> pd.DataFrame:
+        """Dates x estimators: the returns whose spread is the ``measure``."""
+        followed = self._benchmarks.get(FOLLOWED)
+        return self.returns if followed is None else self.returns.sub(followed.returns, axis=0)
+
+    @property
+    def forecasts(self) -> pd.DataFrame:
+        """Dates x estimators: the annualised ``measure`` that the latest refit forecast."""
+        by_refit = self._scored("forecast") * np.sqrt(self._periods)
+        return by_refit.iloc[np.repeat(np.arange(len(by_refit)), self._lengths)].set_axis(self._dates)
+
+    @property
+    def log_likelihood(self) -> pd.DataFrame:
+        """Refits x estimators: the Gaussian log density for each asset and period held. Higher is better."""
+        return self._scored("log_likelihood")
+
+    @property
+    def turnover(self) -> pd.DataFrame:
+        """Refits x estimators: buys and sells from the drifted weights. The first refit buys from cash."""
+        return _table({name: track.turnover for name, track in self._tracks.items()}, self._refit_dates)
+
+    @property
+    def leverage(self) -> pd.DataFrame:
+        """Refits x estimators: the sum of the absolute weights."""
+        return _table({name: track.leverage for name, track in self._tracks.items()}, self._refit_dates)
+
+    @property
+    def universe_size(self) -> pd.Series:
+        """How many assets could be held at each refit."""
+        return pd.Series([len(refit.columns) for refit in self._refits], self._refit_dates, name="assets")
+
+    def weights(self, estimator: str | None = None) -> pd.DataFrame:
+        """Refits x assets: the weights traded to, zero outside the universe. By default the first estimator's."""
+        name = next(iter(self._tracks)) if estimator is None else estimator
+        require_choice("estimator", name, self._tracks)
+        table = np.zeros((len(self._refits), len(self._assets)))
+        for row, refit, weights in zip(table, self._refits, self._tracks[name].weights, strict=True):
+            row[refit.columns] = weights
+        return pd.DataFrame(table, self._refit_dates, self._assets, copy=False)
+
+    def value_paths(self, *, benchmarks: bool = False) -> pd.DataFrame:
+        """The value of 1 invested at the first trade, in each estimator's portfolio or else in each benchmark.
+
+        Changes in levels add up from 0 instead.
+        """
+        returns = self.benchmarks if benchmarks else self.returns
+        paths = value_paths(np.vstack([np.zeros(returns.shape[1]), returns.to_numpy()]), self._additive)
+        return pd.DataFrame(paths, self._refit_dates[:1].append(self._dates), returns.columns)
+
+    def realised_volatility(self, half_life: float | None = None) -> pd.DataFrame:
+        """Dates x estimators: the annualised EWMA to set against ``forecasts``.
+
+        ``half_life`` is in rows: by default a month, and at least six. The first half-life is left missing.
+        """
+        half_life = max(6, self._periods / 12) if half_life is None else half_life
+        if not (isinstance(half_life, Real) and 0 < half_life < np.inf):
+            raise SettingError(f"half_life must be a positive number of rows, not {half_life!r}.")
+        squares = (self.risk_returns**2).ewm(halflife=half_life, min_periods=min(int(half_life), len(self._dates)))
+        return (squares.mean() * self._periods) ** 0.5
+
+    def bias(self) -> pd.DataFrame:
+        """By estimator and portfolio: the deviation of return over forecast (1 is right), with a 95% interval."""
+        return bias_table(self._tracks)
+
+    def coverage(self) -> pd.DataFrame:
+        """By estimator, portfolio and level: breaches of value at risk, with Kupiec's and Christoffersen's p-values."""
+        return coverage_table(self._tracks)
+
+    def comparisons(self) -> pd.DataFrame:
+        """For each pair: the test of equal variance, corrected for the number of pairs, and a sentence."""
+        return self._contest.comparisons.copy()
+
+    @property
+    def best(self) -> str | None:
+        """The estimator with the lowest ``measure``, of those that never failed where another one worked."""
+        return self._contest.best
+
+    @property
+    def verdict(self) -> str:
+        """One sentence on the ``best`` estimator and its lead."""
+        return self._contest.verdict
+
+    def summary(self) -> pd.DataFrame:
+        """Estimators x figures, annualised. Alpha, beta and the information ratio are against ``reference``."""
+        table = pd.DataFrame(
+            [self._figures(track.returns, track) for track in self._tracks.values()], self.returns.columns
+        )
+        at = table.columns.tolist().index("tracking_error" if FOLLOWED in self._benchmarks else "volatility") + 1
+        likelihood = self.log_likelihood
+        # A mean over the easy windows alone would flatter, so it needs every window on which any model has one.
+        common = likelihood.notna().any(axis=1).to_numpy()
+        shares = np.where(common, self._lengths, 0)
+        weighted = likelihood[common].mul(shares[common] / max(shares.sum(), 1), axis=0)
+        table.insert(at, "forecast", (self.forecasts**2).mean() ** 0.5)
+        table.insert(at + 1, "bias", self.bias()["bias"].xs("optimised", level="portfolio"))
+        table.insert(at + 2, "log_likelihood", weighted.sum(skipna=False, min_count=1))
+        return table.assign(failures=self._scored("forecast").isna().sum())
+
+    def benchmark_summary(self) -> pd.DataFrame:
+        """Benchmarks x the figures of ``summary`` that need no model."""
+        series = self.benchmarks
+        rows = [self._figures(series[name].to_numpy(), self._benchmarks.get(name)) for name in series.columns]
+        return pd.DataFrame(rows, series.columns.rename("benchmark"))
+
+    @property
+    def reference(self) -> str:
+        """The column of ``benchmarks`` that alpha, beta and the information ratio are measured against."""
+        return FOLLOWED if FOLLOWED in self._benchmarks else EQUAL_WEIGHT if self._market is None else MARKET
+
+    def _figures(self, returns: Floats, track: Track | None) -> dict[str, float]:
+        reference = self.benchmarks[self.reference].to_numpy()
+        figures = {"volatility": volatility(returns, self._periods)}
+        if FOLLOWED in self._benchmarks:
+            figures["tracking_error"] = volatility(returns - reference, self._periods)
+        if not self._additive:
+            figures |= performance(returns, reference, self._risk_free, self._periods)
+        if track is not None:
+            figures["turnover"] = float(track.turnover[1:].mean()) if len(self._refits) > 1 else np.nan
+            figures["leverage"] = float(track.leverage.mean())
+        return figures
+
+    def _scored(self, field: str) -> pd.DataFrame:
+        columns = {
+            name: np.array([getattr(score, field, np.nan) for score in track.scores])
+            for name, track in self._tracks.items()
+        }
+        return _table(columns, self._refit_dates)
+
+    @cached_property
+    def _contest(self) -> Contest:
+        return Contest(self.risk_returns, self.forecasts.notna(), self.measure, self._periods, self._additive)
+
+    def _display(self) -> tuple[str, pd.DataFrame]:
+        title = (
+            f"Backtest from {day(self._dates[0])} to {day(self._dates[-1])}, "
+            f"with {counted(len(self._refits), 'refit')}. {self.verdict}"
+        )
+        table = self.summary()
+        return title, table[[name for name in (*_SHOWN, "leverage", "failures") if name in table]]
+
+
+def _table(columns: Mapping[str, Floats], index: pd.Index) -> pd.DataFrame:
+    return pd.DataFrame(dict(columns), index).rename_axis(columns="estimator")

@@ -1,0 +1,78 @@
+"""Which rows each refit sees, and which rows its portfolio is held for."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from eigenrisk.data.panel import Panel
+from eigenrisk.errors import DataError, SettingError, counted, require_choice, require_count
+from eigenrisk.linalg.arrays import Integers
+
+CALENDARS = {"week": "W", "month": "M", "quarter": "Q", "year": "Y"}
+_FEWEST_FITTED, _FEWEST_TESTED = 3, 3
+# From this many periods a year, the default window has this many years.
+_YEARS = ((200, 2), (50, 3), (10, 5), (3, 10), (0, 20))
+
+
+class Step(NamedTuple):
+    """Fit on the rows ``start:cut``, and hold over the rows ``trade:end``."""
+
+    start: int
+    cut: int
+    trade: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Schedule:
+    window: int
+    hold: int | str
+    expanding: bool
+    lag: int
+
+    def __post_init__(self) -> None:
+        require_count("window", self.window, _FEWEST_FITTED)
+        require_count("lag", self.lag, 0)
+        require_choice("expanding", self.expanding, (True, False))
+        if isinstance(self.hold, str):
+            require_choice("hold, if not a number of rows,", self.hold, CALENDARS)
+        else:
+            require_count("hold", self.hold)
+
+    def cuts(self, dates: pd.Index, earliest: int = 0) -> Integers:
+        """The first row that each fit does not see, from row ``earliest`` on."""
+        first, stop = max(self.window, earliest), len(dates) - self.lag
+        if isinstance(self.hold, str):
+            if not isinstance(dates, pd.DatetimeIndex):
+                raise SettingError(f'hold="{self.hold}" needs dates, and the returns have none. Give a number of rows.')
+            periods = dates.tz_localize(None).to_period(CALENDARS[self.hold])
+            cuts = np.flatnonzero(periods[1:] != periods[:-1]) + 1
+            cuts = cuts[(cuts >= first) & (cuts < stop)]
+        else:
+            cuts = np.arange(first, stop, min(self.hold, len(dates)))
+        if not len(cuts) or stop - cuts[0] < _FEWEST_TESTED:
+            lag = f", a lag of {self.lag:,}" if self.lag else ""
+            wait = f", the wait for a new {self.hold}" if isinstance(self.hold, str) else ""
+            raise DataError(
+                f"Too few rows for a backtest: {counted(len(dates), 'row')} cannot hold a window of {first:,}{lag}"
+                f"{wait} and at least {_FEWEST_TESTED} to test on. Give a longer history or a shorter window."
+            )
+        return cuts
+
+    def steps(self, cuts: Integers, n_rows: int) -> tuple[Step, ...]:
+        starts = np.zeros_like(cuts) if self.expanding else cuts - self.window
+        trades = cuts + self.lag
+        return tuple(Step(*rows) for rows in np.column_stack([starts, cuts, trades, [*trades[1:], n_rows]]).tolist())
+
+
+def default_window(panel: Panel) -> int:
+    """Two years of days, three of weeks or five of months, and at most half of the rows."""
+    years = next(years for least, years in _YEARS if panel.periods_per_year >= least)
+    return max(_FEWEST_FITTED, min(round(years * panel.periods_per_year), len(panel.dates) // 2))
+
+
+def default_hold(panel: Panel) -> int:
+    """A month, or one row where rows are longer."""
+    return max(1, round(panel.periods_per_year / 12))

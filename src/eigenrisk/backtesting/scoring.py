@@ -1,0 +1,106 @@
+"""One model's forecasts against the returns of one holding period."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from eigenrisk.backtesting.schedule import Step
+from eigenrisk.data.completion import Standardised, spans, standardise
+from eigenrisk.data.panel import Panel
+from eigenrisk.data.universe import delisted_rows
+from eigenrisk.linalg.arrays import Flags, Floats, Integers
+from eigenrisk.linalg.covariance import FactorCovariance
+from eigenrisk.linalg.inverse import SingularMatrixError
+from eigenrisk.model.risk_model import RiskModel
+from eigenrisk.portfolio.tails import tail_multiples
+
+ACTIVE_BOOKS = 20
+FAMILIES = {"optimised": slice(0, 1), "equal weight": slice(1, 2), "active": slice(2, 2 + ACTIVE_BOOKS)}
+"""The columns of the portfolios whose forecasts are checked."""
+COVERED = ("optimised", "equal weight")
+"""The first two, whose value at risk is checked as well."""
+LEVELS = (0.95, 0.99)
+_MOST_PICKS = 50
+_MOST_DEVIATIONS = 20
+"""An asset's return counts up to this many of its own past deviations, so that one spliced price decides nothing."""
+
+
+class Score(NamedTuple):
+    forecast: float
+    """The volatility of the optimised portfolio, per period."""
+    standardised: Floats
+    """Rows x portfolios: return over forecast volatility."""
+    breaches: Flags
+    """Rows x ``COVERED`` x ``LEVELS``: losses beyond the value at risk."""
+    log_likelihood: float
+    """For each return observed. NaN for a singular model."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """The part of the test that every model shares."""
+
+    returns: Floats
+    """Rows x universe, each on the scale of one period, and zero where not ``observed``."""
+    observed: Flags
+    books: Floats
+    """Universe x portfolios: equal weights, then the active books."""
+    history: Standardised
+    equal_multiples: Floats
+    """The value at risk of equal weights at each level, in volatilities."""
+
+    @classmethod
+    def of(cls, panel: Panel, step: Step, past: Panel, columns: Integers) -> Self:
+        lead = min(delisted_rows(panel.periods_per_year) + step.trade - step.cut, step.trade)
+        values = panel.values[step.trade - lead : step.end][:, columns]
+        covered = spans(~np.isnan(values))[lead:]
+        observed = covered > 0
+        history = standardise(past.values)
+        most = _MOST_DEVIATIONS * history.volatility
+        returns = np.where(observed, values[lead:], 0) / np.sqrt(np.maximum(covered, 1))
+        returns = np.clip(returns, -most, most)
+
+        count = len(columns)
+        picks = max(1, min(_MOST_PICKS, count // 3))
+        # Drawn in the order of the names, so that the order of the columns changes nothing.
+        chosen = np.tile(np.arange(count)[:, None] < picks, ACTIVE_BOOKS)
+        active = np.empty(chosen.shape)
+        active[past.assets.astype(str).argsort()] = np.random.default_rng(step.cut).permuted(chosen, axis=0) / picks
+        books = np.column_stack([np.full(count, 1 / count), active - 1 / count])
+        multiples = _multiples(history.portfolio_returns(books[:, 0]), past.periods_per_year)
+        return cls(returns, observed, books, history, multiples)
+
+    def score(self, model: RiskModel, weights: Floats) -> Score:
+        books = np.column_stack([weights, self.books])
+        forecasts, realised = np.sqrt(model.structure.variance(books)), self.returns @ books
+        standardised = realised / np.where(forecasts > 0, forecasts, np.nan)
+        standardised[~self.observed.any(axis=1)] = np.nan
+        own = _multiples(self.history.portfolio_returns(weights), model.periods_per_year)
+        limits = np.array([own, self.equal_multiples]) * forecasts[: len(COVERED), None]
+        breaches = -realised[:, : len(COVERED), None] > limits
+        return Score(forecasts[0], standardised, breaches, log_likelihood(model.structure, self.returns, self.observed))
+
+
+def _multiples(history: Floats, periods_per_year: float) -> Floats:
+    return np.array([tail_multiples(history, periods_per_year, level).value_at_risk for level in LEVELS])
+
+
+def log_likelihood(covariance: FactorCovariance, returns: Floats, observed: Flags) -> float:
+    """The Gaussian log density at mean zero, for each observed return. The others are zero, and are integrated out."""
+    gappy = np.flatnonzero(~observed.all(axis=0))
+    units = np.zeros((covariance.size, len(gappy)))
+    units[gappy, np.arange(len(gappy))] = 1
+    try:
+        solved = covariance.solve(np.hstack([returns.T, units]))
+    except SingularMatrixError:
+        return np.nan
+    total = len(returns) * covariance.log_determinant() + np.vdot(returns.T, solved[:, : len(returns)])
+    if len(gappy):
+        # The observed assets' inverse covariance is a Schur complement in the inverse of the whole.
+        pulls, inverse = np.split(solved[gappy], [len(returns)], axis=1)
+        patterns, which = np.unique(~observed[:, gappy], axis=0, return_inverse=True)
+        for number, missing in enumerate(patterns):
+            block, pull = inverse[np.ix_(missing, missing)], pulls[np.ix_(missing, which == number)]
+            total += pull.shape[1] * np.linalg.slogdet(block)[1] - np.vdot(pull, np.linalg.solve(block, pull))
+    return float(-(total / observed.sum() + np.log(2 * np.pi)) / 2) if observed.any() else np.nan

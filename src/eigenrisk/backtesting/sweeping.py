@@ -1,0 +1,178 @@
+"""One estimator backtested at every combination of some settings."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import fields, replace
+from functools import partial
+from inspect import signature
+from itertools import product
+from math import prod
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from eigenrisk.backtesting.execution import Progress, run
+from eigenrisk.backtesting.lineup import Contender, Outside, contender, name_of
+from eigenrisk.backtesting.plan import Options, Plan
+from eigenrisk.backtesting.remarks import require_a_result
+from eigenrisk.backtesting.result import Backtest
+from eigenrisk.backtesting.verdict import Contest
+from eigenrisk.data.dates import day
+from eigenrisk.errors import SettingError, counted, listing
+from eigenrisk.model.display import Displayed
+from eigenrisk.portfolio.lookup import unknown_name
+
+_OF_THE_RUN = ("window", "hold", "expanding", "cost", "min_history")
+_OF_THE_PORTFOLIO = ("long_only", "max_weight", "min_weight", "max_leverage", "max_turnover")
+_MOST_POINTS = 200
+Point = Mapping[str, Any]
+
+
+class Sweep(Displayed):
+    """The backtests of every combination, all on the same dates."""
+
+    def __init__(self, estimator: str, points: Sequence[Point], backtests: Sequence[Backtest]) -> None:
+        self._estimator, self._points, self._backtests = estimator, points, backtests
+        self._labels = [_label(point) for point in points]
+        first = backtests[0]
+        risks = pd.concat([each.risk_returns for each in backtests], axis=1)[self._labels]
+        fitted = pd.concat([each.forecasts.notna() for each in backtests], axis=1)[self._labels]
+        self._contest = Contest(risks, fitted, first.measure, first.periods_per_year, first.additive)
+
+    @property
+    def estimator(self) -> str:
+        return self._estimator
+
+    @property
+    def varied(self) -> tuple[str, ...]:
+        """The names of the settings, which are the levels of the summary's index."""
+        return tuple(self._points[0])
+
+    @property
+    def measure(self) -> str:
+        """``volatility``, or ``tracking error`` with a benchmark to follow."""
+        return self._contest.measure
+
+    @property
+    def additive(self) -> bool:
+        """True for changes in levels."""
+        return self._contest.additive
+
+    @property
+    def returns(self) -> pd.DataFrame:
+        """Dates x combinations, labelled like ``n_factors=5, window=252``."""
+        return pd.concat([each.returns for each in self._backtests], axis=1)[self._labels]
+
+    @property
+    def best(self) -> dict[str, Any] | None:
+        """The settings with the lowest ``measure``."""
+        label = self._contest.best
+        return None if label is None else dict(self._points[self._labels.index(label)])
+
+    @property
+    def verdict(self) -> str:
+        return self._contest.verdict
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        hindsight = "The best setting is chosen with hindsight, so its own figures flatter it."
+        return (*dict.fromkeys(note for each in self._backtests for note in each.notes), hindsight)
+
+    def summary(self) -> pd.DataFrame:
+        """Combinations x the columns of a backtest's summary, and ``p_value``, of the difference from the best.
+
+        The best is known only afterwards, so the p-values are corrected for all pairs. A setting of None shows as
+        ``default``.
+        """
+        table = pd.concat([each.summary() for each in self._backtests]).loc[self._labels]
+        pairs = self._contest.comparisons
+        table["p_value"] = pairs[pairs["lower"] == self._contest.best].set_index("higher")["p_value"].astype(float)
+        rows = [["default" if value is None else value for value in point.values()] for point in self._points]
+        return table.set_axis(pd.DataFrame(rows, columns=self.varied).set_index(list(self.varied)).index)
+
+    def _display(self) -> tuple[str, pd.DataFrame]:
+        dates, table = self._contest.returns.index, self.summary()
+        title = f"{self._estimator} at {counted(len(table), 'setting')}, from {day(dates[0])} to {day(dates[-1])}."
+        shown = ("volatility", "tracking_error", "p_value", "bias", "log_likelihood", "turnover", "failures")
+        return f"{title} {self.verdict}", table[[name for name in shown if name in table]]
+
+
+def sweep(
+    returns: object,
+    estimator: object,
+    grid: Mapping[str, Iterable[object]],
+    *,
+    n_jobs: int | None = None,
+    scheduler: object = None,
+    progress: Progress = None,
+    **options: object,
+) -> Sweep:
+    """Backtest ``estimator`` at every combination in ``grid``, such as ``{"n_factors": [1, 5], "window": [252, 504]}``.
+
+    The grid may vary the estimator's own settings, ``window``, ``hold``, ``expanding``, ``cost``, ``min_history`` and
+    the constraints that are one number. All are tested on the dates that the longest window leaves. The other
+    keywords are those of `backtest`.
+    """
+    base = contender(estimator)
+    points = _points(grid, _settings_of(base))
+    panel, common = Options.of(options).examined(returns)
+    # Combinations that differ in the estimator alone share their windows, and so one plan.
+    line_ups: dict[tuple[tuple[str, Any], ...], dict[str, Contender]] = {}
+    for point in points:
+        shared = {name: value for name, value in point.items() if name in _OF_THE_RUN + _OF_THE_PORTFOLIO}
+        own = {name: value for name, value in point.items() if name not in shared}
+        line_ups.setdefault(tuple(shared.items()), {})[_label(point)] = _with(base, own)
+    variants = [_varied(common, dict(shared)) for shared in line_ups]
+    earliest = max(int(each.schedule().cuts(panel.dates)[0]) for each in variants)
+    plans = [Plan.of(panel, named, each, earliest) for named, each in zip(line_ups.values(), variants, strict=True)]
+    if len({plan.steps[0].trade for plan in plans}) > 1:
+        raise SettingError("These holding periods do not start on the same date. Give each as a number of rows.")
+    runs = run(plans, n_jobs, scheduler, progress)
+    require_a_result(runs)
+    return Sweep(name_of(base), points, [Backtest(*each) for each in zip(plans, runs, strict=True)])
+
+
+def _points(grid: Mapping[str, Iterable[object]], own: list[str]) -> list[Point]:
+    if not isinstance(grid, Mapping) or not grid:
+        raise SettingError('The grid must be a dict of values by setting, such as {"n_factors": [1, 3, 5]}.')
+    known, axes = [*own, *_OF_THE_RUN, *_OF_THE_PORTFOLIO], {}
+    for name, given in grid.items():
+        if name not in known:
+            raise unknown_name("setting to sweep", name, known)
+        listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        values = [value.item() if isinstance(value, np.generic) else value for value in listed]
+        if not values or not all(isinstance(value, Hashable) for value in values):
+            raise SettingError(f"The grid needs a list of plain values for {name}, such as numbers.")
+        if None in values and name in _OF_THE_RUN[:2]:
+            raise SettingError(f"The grid needs a value for each {name}, not None.")
+        axes[name] = list(dict.fromkeys(values))
+    if (count := prod(map(len, axes.values()))) > _MOST_POINTS:
+        raise SettingError(f"The grid has {count:,} combinations of {listing(axes)}. Keep to {_MOST_POINTS} or fewer.")
+    return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+
+
+def _label(point: Point) -> str:
+    return ", ".join(f"{name}={value}" for name, value in point.items())
+
+
+def _settings_of(estimator: Contender) -> list[str]:
+    if not isinstance(estimator, Outside):
+        return [field.name for field in fields(estimator)]
+    source = estimator.source
+    return list(signature(source).parameters)[1:] if callable(source) else list(source.get_params())
+
+
+def _with(estimator: Contender, settings: Point) -> Contender:
+    if not isinstance(estimator, Outside):
+        return replace(estimator, **settings)
+    if callable(estimator.source):
+        return Outside(partial(estimator.source, **settings))
+    from sklearn.base import clone
+
+    return Outside(clone(estimator.source).set_params(**settings))
+
+
+def _varied(options: Options, settings: Point) -> Options:
+    constraints = {name: value for name, value in settings.items() if name in _OF_THE_PORTFOLIO}
+    own = {name: value for name, value in settings.items() if name in _OF_THE_RUN}
+    return replace(options, constraints={**options.constraints, **constraints}, **own)

@@ -1,0 +1,93 @@
+"""Which strategy had the least risk, and whether its lead is more than luck."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from eigenrisk.backtesting.significance import SIGNIFICANCE, equal_variance, holm
+from eigenrisk.errors import listing
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    returns: pd.DataFrame
+    fitted: pd.DataFrame
+    """Dates x strategies: false where a stand-in was held."""
+    measure: str
+    periods_per_year: float
+    additive: bool
+
+    @cached_property
+    def _risks(self) -> dict[str, float]:
+        """Lowest first, without those that never worked."""
+        risks = self.returns.std().dropna().sort_values(kind="stable") * np.sqrt(self.periods_per_year)
+        return dict(zip(risks.index, risks.tolist(), strict=True))
+
+    @cached_property
+    def _handicapped(self) -> set[str]:
+        """Those that failed where another one worked."""
+        return set(self.fitted.columns[~self.fitted[self.fitted.any(axis=1)].all()])
+
+    @property
+    def best(self) -> str | None:
+        return next((name for name in self._risks if name not in self._handicapped), None)
+
+    @cached_property
+    def comparisons(self) -> pd.DataFrame:
+        series = {name: self.returns[name].to_numpy() for name in self._risks}
+        pairs = list(combinations(series, 2))
+        p_values = holm(np.array([equal_variance(series[lower], series[higher]) for lower, higher in pairs]))
+        rows = [self._row(*pair, p_value) for pair, p_value in zip(pairs, p_values.tolist(), strict=True)]
+        return pd.DataFrame(rows, columns=["lower", "higher", "reduction", "p_value", "significant", "sentence"])
+
+    def _row(self, lower: str, higher: str, p_value: float) -> tuple[str, str, float, float, bool, str]:
+        reduction = 1 - self._risks[lower] / self._risks[higher] if self._risks[higher] > 0 else 0.0
+        if np.isnan(p_value):
+            sentence = f"{lower} and {higher}: too little data to test the difference."
+        elif p_value < SIGNIFICANCE:
+            sentence = f"{_own(lower)} {self.measure} was {_lead(reduction, higher, p_value)}."
+        else:
+            sentence = f"{lower} and {higher}: no detectable difference in {self.measure} ({_p(p_value)})."
+        if failed := [name for name in (lower, higher) if name in self._handicapped]:
+            sentence += f" That includes windows on which {' or '.join(failed)} failed."
+        return lower, higher, reduction, p_value, p_value < SIGNIFICANCE and lower not in self._handicapped, sentence
+
+    @property
+    def verdict(self) -> str:
+        if (best := self.best) is None:
+            return "No estimator can be named best: each failed on a window that another handled."
+        size = format(self._risks[best], ".3g" if self.additive else ".2%")
+        caveat = "" if self.fitted[best].all() else ", with windows on which it failed"
+        rivals = self.comparisons[self.comparisons["lower"] == best]
+        rivals = rivals[~rivals["higher"].isin(self._handicapped)]
+        if rivals.empty:
+            alone = ", and every rival failed on some windows" if self._handicapped else ""
+            return f"{_own(best)} {self.measure} was {size}{caveat}{alone}."
+        among = " of those that did not fail" if self._handicapped & self._risks.keys() else ""
+        opening = f"{best} had the lowest {self.measure}{among}, {size}{caveat}"
+        if rivals["p_value"].isna().all():
+            return f"{opening}, on too little data to test its lead."
+        parts = []
+        if len(ties := rivals.loc[~rivals["significant"], "higher"]):
+            parts.append(f"no detectable difference from {listing(ties, 4)}")
+        if len(beaten := rivals[rivals["significant"]]):
+            nearest, others = beaten.iloc[0], beaten["higher"].iloc[1:]
+            parts.append(_lead(nearest["reduction"], nearest["higher"], nearest["p_value"]))
+            parts[-1] += f", and detectably below {listing(others, 4)} too" if len(others) else ""
+        return f"{opening}: {'; '.join(parts)}."
+
+
+def _own(name: str) -> str:
+    return f"{name}'" if name.endswith("s") else f"{name}'s"
+
+
+def _lead(reduction: float, rival: str, p_value: float) -> str:
+    percent = f"{reduction:.0%}" if reduction >= 0.02 else f"{100 * reduction:.2g}%"
+    return f"{percent} lower than {_own(rival)} ({_p(p_value)})"
+
+
+def _p(p_value: float) -> str:
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}" if p_value < 0.1 else f"p = {p_value:.2f}"
