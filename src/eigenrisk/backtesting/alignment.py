@@ -121,7 +121,7 @@ class AsOf:
                 f"{listing(panel.assets, 3)}. Give it one row a date and one column an asset."
             )
         values = np.nan_to_num(values)
-        unmatched = values.any(axis=0)
+        unmatched = np.asarray(values.any(axis=0))
         unmatched[columns[columns >= 0]] = False
         return cls(np.where(columns >= 0, values[:, columns], 0), latest, names[unmatched])
 

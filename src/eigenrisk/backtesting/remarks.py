@@ -59,7 +59,8 @@ def remarks(plan: Plan, refits: Sequence[Refit], tracks: Mapping[str, Track], fa
             if len(failed) == len(refits):
                 yield f"{name} failed on every window, so it has no results. {error}"
             else:
-                yield f"{name} failed on {len(failed):,} of {len(refits):,} windows, and {stand_in} there. First on {day(date)}: {error}"
+                share = f"{len(failed):,} of {len(refits):,} windows"
+                yield f"{name} failed on {share}, and {stand_in} there. First on {day(date)}: {error}"
         if track.ruin is not None:
             yield (
                 f"{name} lost everything on {day(plan.panel.dates[plan.steps[0].trade + track.ruin])}. Its value stays "
@@ -84,4 +85,5 @@ def _on_the_universe(plan: Plan, refits: Sequence[Refit]) -> Iterator[str]:
     stopped = held & np.isnan(plan.panel.values[-delisted_rows(plan.panel.periods_per_year) :]).all(axis=0)
     if stopped.any() and not plan.panel.additive:
         price = f"with a return of {plan.delisting_return:.1%}" if plan.delisting_return else "at the last price"
-        yield f"{counted(int(stopped.sum()), 'asset')} stopped trading and became cash {price}: {listing(assets[stopped])}."
+        names = assets[stopped]
+        yield f"{counted(len(names), 'asset')} stopped trading, and any holding became cash {price}: {listing(names)}."

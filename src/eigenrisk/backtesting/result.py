@@ -55,6 +55,12 @@ class Backtest(Displayed):
         return dict(self._settings)
 
     @property
+    def title(self) -> str:
+        span = f"from {day(self._dates[0])} to {day(self._dates[-1])}"
+        window = f"{self._settings['window']}{' or more' if self._settings['expanding'] else ''} rows"
+        return f"Backtest {span}: {counted(len(self._refits), 'refit')} on {window}, {self._periods:g} a year"
+
+    @property
     def notes(self) -> tuple[str, ...]:
         """What was dropped or assumed, and what failed. ``window_notes`` has the detail of each refit."""
         return self._notes
@@ -82,7 +88,7 @@ class Backtest(Displayed):
 
     @property
     def measure(self) -> str:
-        """The risk that is forecast and compared: ``tracking error`` with a benchmark to follow, else ``volatility``."""
+        """What is forecast and compared: ``tracking error`` with a benchmark to follow, else ``volatility``."""
         return "tracking error" if FOLLOWED in self._benchmarks else "volatility"
 
     @property
@@ -94,8 +100,8 @@ class Backtest(Displayed):
     @property
     def forecasts(self) -> pd.DataFrame:
         """Dates x estimators: the annualised ``measure`` that the latest refit forecast."""
-        by_refit = self._scored("forecast") * np.sqrt(self._periods)
-        return by_refit.iloc[np.repeat(np.arange(len(by_refit)), self._lengths)].set_axis(self._dates)
+        by_refit = self._scored("forecast") * float(np.sqrt(self._periods))
+        return by_refit.take(np.repeat(np.arange(len(by_refit)), self._lengths)).set_axis(self._dates)
 
     @property
     def log_likelihood(self) -> pd.DataFrame:
@@ -219,12 +225,7 @@ class Backtest(Displayed):
         return Contest(self.risk_returns, self.forecasts.notna(), self.measure, self._periods, self._additive)
 
     def _display(self) -> tuple[str, pd.DataFrame]:
-        title = (
-            f"Backtest from {day(self._dates[0])} to {day(self._dates[-1])}, "
-            f"with {counted(len(self._refits), 'refit')}. {self.verdict}"
-        )
-        table = self.summary()
-        return title, table[[name for name in (*_SHOWN, "leverage", "failures") if name in table]]
+        return f"{self.title}. {self.verdict}", self.summary().filter([*_SHOWN, "leverage", "failures"])
 
 
 def _table(columns: Mapping[str, Floats], index: pd.Index) -> pd.DataFrame:

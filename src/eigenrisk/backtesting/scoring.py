@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from eigenrisk.backtesting.schedule import Step
-from eigenrisk.data.completion import Standardised, spans, standardise
+from eigenrisk.data.completion import spans
 from eigenrisk.data.panel import Panel
 from eigenrisk.data.universe import delisted_rows
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
@@ -46,7 +46,8 @@ class Trial:
     observed: Flags
     books: Floats
     """Universe x portfolios: equal weights, then the active books."""
-    history: Standardised
+    history: Floats
+    """The window, with zero for a missing return. It gives the tails their shape, and not their size."""
     equal_multiples: Floats
     """The value at risk of equal weights at each level, in volatilities."""
 
@@ -56,8 +57,11 @@ class Trial:
         values = panel.values[step.trade - lead : step.end][:, columns]
         covered = spans(~np.isnan(values))[lead:]
         observed = covered > 0
-        history = standardise(past.values)
-        most = _MOST_DEVIATIONS * history.volatility
+        missing = np.isnan(past.values)
+        history = np.where(missing, 0, past.values)
+        most = _MOST_DEVIATIONS * np.sqrt(
+            np.einsum("ij,ij->j", history, history) / (len(history) - missing.sum(axis=0))
+        )
         returns = np.where(observed, values[lead:], 0) / np.sqrt(np.maximum(covered, 1))
         returns = np.clip(returns, -most, most)
 
@@ -68,7 +72,7 @@ class Trial:
         active = np.empty(chosen.shape)
         active[past.assets.astype(str).argsort()] = np.random.default_rng(step.cut).permuted(chosen, axis=0) / picks
         books = np.column_stack([np.full(count, 1 / count), active - 1 / count])
-        multiples = _multiples(history.portfolio_returns(books[:, 0]), past.periods_per_year)
+        multiples = _multiples(history @ books[:, 0], past.periods_per_year)
         return cls(returns, observed, books, history, multiples)
 
     def score(self, model: RiskModel, weights: Floats) -> Score:
@@ -76,7 +80,7 @@ class Trial:
         forecasts, realised = np.sqrt(model.structure.variance(books)), self.returns @ books
         standardised = realised / np.where(forecasts > 0, forecasts, np.nan)
         standardised[~self.observed.any(axis=1)] = np.nan
-        own = _multiples(self.history.portfolio_returns(weights), model.periods_per_year)
+        own = _multiples(self.history @ weights, model.periods_per_year)
         limits = np.array([own, self.equal_multiples]) * forecasts[: len(COVERED), None]
         breaches = -realised[:, : len(COVERED), None] > limits
         return Score(forecasts[0], standardised, breaches, log_likelihood(model.structure, self.returns, self.observed))

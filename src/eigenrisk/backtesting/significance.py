@@ -16,11 +16,11 @@ def mean_error(series: Floats) -> tuple[float, int]:
     This is the equal-weighted cosine estimator (Lazarus, Lewis, Stock and Watson, 2018). It is a HAC estimator whose
     own noise the t distribution allows for, which keeps a test's size where kernel estimators reject too often.
     """
-    from scipy.fft import dct
-
-    degrees = max(1, int(0.4 * len(series) ** (2 / 3)))
-    waves = dct(series, norm="ortho")[1 : degrees + 1]
-    return float(np.sqrt(np.mean(waves**2) / len(series))), degrees
+    count = len(series)
+    degrees = max(1, int(0.4 * count ** (2 / 3)))
+    shifts = np.exp(-0.5j * np.pi * np.arange(1, degrees + 1) / count)
+    waves = np.sqrt(2 / count) * (shifts * np.fft.rfft(series, 2 * count)[1 : degrees + 1]).real
+    return float(np.sqrt(np.mean(waves**2) / count)), degrees
 
 
 def equal_variance(one: Floats, other: Floats) -> float:

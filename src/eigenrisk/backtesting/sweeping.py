@@ -60,7 +60,7 @@ class Sweep(Displayed):
 
     @property
     def returns(self) -> pd.DataFrame:
-        """Dates x combinations, labelled like ``n_factors=5, window=252``."""
+        """Dates x combinations, labelled like ``n_factors=5 window=252``."""
         return pd.concat([each.returns for each in self._backtests], axis=1)[self._labels]
 
     @property
@@ -90,11 +90,14 @@ class Sweep(Displayed):
         rows = [["default" if value is None else value for value in point.values()] for point in self._points]
         return table.set_axis(pd.DataFrame(rows, columns=self.varied).set_index(list(self.varied)).index)
 
+    @property
+    def title(self) -> str:
+        dates, count = self._contest.returns.index, counted(len(self._points), "setting")
+        return f"{self._estimator} at {count}, from {day(dates[0])} to {day(dates[-1])}"
+
     def _display(self) -> tuple[str, pd.DataFrame]:
-        dates, table = self._contest.returns.index, self.summary()
-        title = f"{self._estimator} at {counted(len(table), 'setting')}, from {day(dates[0])} to {day(dates[-1])}."
         shown = ("volatility", "tracking_error", "p_value", "bias", "log_likelihood", "turnover", "failures")
-        return f"{title} {self.verdict}", table[[name for name in shown if name in table]]
+        return f"{self.title}. {self.verdict}", self.summary().filter(shown)
 
 
 def sweep(
@@ -152,7 +155,7 @@ def _points(grid: Mapping[str, Iterable[object]], own: list[str]) -> list[Point]
 
 
 def _label(point: Point) -> str:
-    return ", ".join(f"{name}={value}" for name, value in point.items())
+    return " ".join(f"{name}={value}" for name, value in point.items())
 
 
 def _settings_of(estimator: Contender) -> list[str]:

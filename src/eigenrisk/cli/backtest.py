@@ -1,0 +1,228 @@
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import pandas as pd
+from cyclopts import Parameter
+
+from eigenrisk.backtesting.result import Backtest
+from eigenrisk.backtesting.sweeping import Sweep
+from eigenrisk.backtesting.sweeping import sweep as sweep_settings
+from eigenrisk.backtesting.walk import backtest
+from eigenrisk.cli.holdings import by_name, fraction
+from eigenrisk.cli.options import AS_FOUND, MODEL_HELP, Groups, Json, Prices, Reading, groups_in
+from eigenrisk.cli.output import print_json, print_line, print_notes, print_table, progress
+from eigenrisk.data.holdings import read_weights
+from eigenrisk.data.listings import one_source, read_listing
+from eigenrisk.data.reading import read_returns, read_table
+from eigenrisk.data.record import how_read, record_of
+from eigenrisk.data.writing import write_csv
+from eigenrisk.errors import DataError, SettingError
+from eigenrisk.estimators.catalogue import estimator_named
+
+Timing = Parameter(group="Timing")
+Trading = Annotated[str | None, Parameter(group="Trading", allow_leading_hyphen=True)]
+Limit = Annotated[str | None, Parameter(group="Portfolio", allow_leading_hyphen=True)]
+Portfolio = Parameter(group="Portfolio")
+Running = Parameter(group="Running")
+_RISKS = ("volatility", "tracking_error", "forecast")
+_FORMATS = {
+    **dict.fromkeys(("return", "alpha", "drawdown", "turnover"), ".1%"),
+    **dict.fromkeys(("bias", "sharpe", "sortino", "information_ratio", "beta", "leverage"), ".2f"),
+    **dict.fromkeys(("log_likelihood", "p_value"), ".3f"),
+}
+_WORDS = {"none": None, "default": None, "true": True, "false": False}
+
+
+def run(
+    *prices: Prices,
+    groups: Groups = None,
+    model: Annotated[list[str] | None, Parameter(help=f"May be repeated: {MODEL_HELP} Without it, a line-up.")] = None,
+    sweep: list[str] | None = None,
+    market: str | None = None,
+    risk_free: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    json: Json = False,
+    window: Annotated[int | None, Timing] = None,
+    hold: Annotated[str | None, Timing] = None,
+    expanding: Annotated[bool, Timing] = False,
+    lag: Annotated[int, Timing] = 0,
+    cost: Trading = None,
+    delisting_return: Trading = None,
+    members: Annotated[Path | None, Parameter(group="Trading")] = None,
+    min_history: Annotated[int | None, Parameter(group="Trading")] = None,
+    portfolio: Annotated[Literal["min-variance", "max-sharpe", "min-tracking-error"] | None, Portfolio] = None,
+    benchmark: Annotated[Path | None, Portfolio] = None,
+    long_only: Annotated[bool, Portfolio] = False,
+    max_weight: Limit = None,
+    min_weight: Limit = None,
+    max_leverage: Limit = None,
+    max_turnover: Limit = None,
+    jobs: Annotated[int | None, Running] = None,
+    scheduler: Annotated[str | None, Running] = None,
+    reading: Reading = AS_FOUND,
+) -> None:
+    """Compare models out of sample: fit on a window, hold the portfolio, and repeat.
+
+    Parameters
+    ----------
+    sweep
+        Test one model at several values of a setting, such as n_factors=1,3,5 or window=252,504. May be repeated.
+    market
+        What to measure alpha and beta against: a column of the prices, which then is not held, or a file.
+    risk_free
+        A yearly rate such as 3%, or a column or file as for --market.
+    output
+        Write the strategies' returns to this CSV file.
+    window
+        Rows to fit on. By default two years of days, three of weeks or five of months.
+    hold
+        Rows between refits, by default a month's; or week, month, quarter or year.
+    expanding
+        Fit on all the rows so far.
+    lag
+        Rows between the last that a fit sees and the trade.
+    cost
+        The fraction lost on each buy and sell, such as 0.001 or 0.1%.
+    delisting_return
+        What a holding earns when it stops trading, such as -30%.
+    members
+        Which assets may be held: a table of asset, start and end, or of dates x assets with 1 for a member.
+    min_history
+        The fewest returns that an asset needs in the window.
+    portfolio
+        By default min-variance, or min-tracking-error with --benchmark.
+    benchmark
+        A file of weights to follow.
+    long_only
+        Allow no short positions.
+    max_weight
+        The most in any asset, such as 0.05 or 5%.
+    min_weight
+        The least in any asset.
+    max_leverage
+        The most that the absolute weights may add up to.
+    max_turnover
+        The most that buys and sells together may add up to at each refit.
+    jobs
+        Processes to use. By default all cores, if the run is long enough to gain.
+    scheduler
+        Run on the Dask cluster at this address, such as tcp://host:8786.
+    """
+    estimators = {name: estimator_named(name) for name in model or ()}
+    if sweep and len(estimators) > 1:
+        raise SettingError("--sweep varies one model. Give --model once.")
+    grid = {
+        name.replace("-", "_"): _values(name, text) for name, text in by_name("--sweep", sweep, "NAME=1,2,3").items()
+    }
+    numbers = {
+        "cost": cost,
+        "delisting_return": delisting_return,
+        "max_weight": max_weight,
+        "min_weight": min_weight,
+        "max_leverage": max_leverage,
+        "max_turnover": max_turnover,
+    }
+    options: dict[str, Any] = {
+        name: fraction(f"--{name.replace('_', '-')}", text) for name, text in numbers.items() if text is not None
+    }
+    returns = reading.returns(prices)
+    files = {
+        "groups": groups_in(groups),
+        "benchmark": benchmark and read_weights(benchmark),
+        "market": _series(market, returns),
+        "risk_free": _rate(risk_free, returns),
+    }
+    options |= files | ({"long_only": True} if long_only else {})
+    options |= {
+        "window": window,
+        "hold": None if hold is None else _value("--hold", hold),
+        "expanding": expanding,
+        "lag": lag,
+        "members": members and _members(members),
+        "min_history": min_history,
+        "portfolio": (portfolio or ("min-tracking-error" if benchmark else "min-variance")).replace("-", "_"),
+    }
+    result: Backtest | Sweep
+    with progress("Backtest") as report:
+        options |= {"n_jobs": jobs, "scheduler": scheduler, "progress": report}
+        if grid:
+            result = sweep_settings(returns, next(iter(estimators.values()), "nested"), grid, **options)
+        else:
+            result = backtest(returns, estimators or None, **options)
+    print_notes(how_read(returns), *map(how_read, files.values()), result.notes)
+    # Shown first, so that a bad path does not cost a long run its results.
+    if isinstance(result, Sweep):
+        _show_sweep(result, json)
+    else:
+        _show(result, json)
+    if output:
+        write_csv(result.returns, output)
+
+
+def _value(option: str, text: str) -> object:
+    text = text.strip()
+    if re.fullmatch(r"-?\d+", text):
+        return int(text)
+    return fraction(option, text) if re.match(r"-?[\d.]", text) else _WORDS.get(text.lower(), text.lower())
+
+
+def _values(name: str, text: str) -> list[object]:
+    return [_value(f"--sweep {name}", each) for each in text.split(",") if each.strip()]
+
+
+def _series(text: str | None, returns: pd.DataFrame) -> object:
+    """A file's returns, or else the name of a column."""
+    if text is None or text in returns.columns or not Path(text).expanduser().exists():
+        return text
+    return read_returns(text, kind="levels" if record_of(returns).kind == "levels" else None)
+
+
+def _rate(text: str | None, returns: pd.DataFrame) -> object:
+    if text is not None and text not in returns.columns and re.fullmatch(r"-?[\d.,]+ ?%?", text):
+        return fraction("--risk-free", text)
+    return _series(text, returns)
+
+
+def _members(path: Path) -> pd.DataFrame:
+    with suppress(DataError):
+        table = read_listing(one_source(path), re.compile("^(start|end)$"))
+        return table.cells.set_index(table.key)[[table.column("start"), table.column("end")]]
+    return read_table(path)
+
+
+def _formats(result: Backtest | Sweep) -> dict[str, str]:
+    return _FORMATS if result.additive else _FORMATS | dict.fromkeys(_RISKS, ".2%")
+
+
+def _records(table: pd.DataFrame) -> list[object]:
+    return list(table.reset_index(drop=table.index.names == [None]).to_dict("records"))
+
+
+def _show(result: Backtest, json: bool) -> None:
+    summary, benchmarks = result.summary(), result.benchmark_summary()
+    if json:
+        tables = {"bias": result.bias(), "coverage": result.coverage(), "comparisons": result.comparisons()}
+        head = {"verdict": result.verdict, "best": result.best, "settings": result.settings}
+        rows = {name: _records(table) for name, table in {**tables, "failures": result.failures}.items()}
+        print_json({**head, "summary": summary, "benchmarks": benchmarks, **rows, "notes": result.notes})
+        return
+    risk = [name for name in (*_RISKS, "bias", "log_likelihood", "turnover", "leverage", "failures") if name in summary]
+    print_table(summary[risk], result.title, _formats(result))
+    if not result.additive:
+        earned = pd.concat([summary, benchmarks])[["volatility", *(name for name in summary if name not in risk)]]
+        print_table(earned, f"Performance, against: {result.reference}", _formats(result))
+    print_line(result.verdict)
+
+
+def _show_sweep(result: Sweep, json: bool) -> None:
+    summary = result.summary()
+    if json:
+        print_json(
+            {"verdict": result.verdict, "best": result.best, "summary": _records(summary), "notes": result.notes}
+        )
+        return
+    shown = summary.filter([*_RISKS[:2], "p_value", "bias", "log_likelihood", "sharpe", "turnover", "failures"])
+    print_table(shown.set_axis(result.returns.columns.rename("settings")), result.title, _formats(result))
+    print_line(result.verdict)
