@@ -95,6 +95,19 @@ def test_a_benchmark_that_meets_the_constraints_is_its_own_tracker(model, index)
     assert er.min_tracking_error(model, index, long_only=True).tolist() == index.tolist()
 
 
+@pytest.mark.parametrize("limits", [{}, {"long_only": True, "group_bounds": {"Banks": (0, 0.02)}}])
+def test_tracking_a_benchmark_that_the_model_covers_in_part(model, index, limits):
+    benchmark, choice = {**(0.9 * index), "NEW": 0.1}, {"uncovered": "group", "groups": {"NEW": "Energy"}}
+    with pytest.raises(er.DataError, match="NEW"):
+        er.min_tracking_error(model, benchmark)
+    weights, wider = (
+        er.min_tracking_error(model, benchmark, **choice, **limits),
+        er.risk(model, benchmark, **choice).model,
+    )
+    bounds = {"min_weight": np.r_[np.full(60, -1), 0], "max_weight": np.r_[np.ones(60), 0]}
+    np.testing.assert_allclose(weights, by_cvxpy(wider, pd.Series(benchmark), **bounds, **limits)[:60], atol=2e-6)
+
+
 def test_caps_that_leave_one_portfolio(model):
     np.testing.assert_allclose(er.min_variance(model, max_weight=1 / 60), 1 / 60, rtol=1e-12)
 
@@ -143,7 +156,7 @@ def test_factor_bounds_hold_the_exposure_that_risk_reports(calibrated):
         ({"max_weight": 0.02, "group_bounds": {"Energy": (0.3, None)}}, "Energy at 30% or more.*at most 24%"),
         (
             {"group_bounds": {"Energy": (0.6, 1), "Banks": (0, 0.1), "Technology": (0.5, 1)}, "long_only": True},
-            "Technology between 50% and 100%: it is at most 40%.*100%, the weight of Energy between 60% and 100%, the b",
+            "Technology between 50% and 100%: it is at most 40%.*100%, the weight of Energy between 60% and 100%",
         ),
         ({"long_only": True, "factor_bounds": {"Market": (None, 0)}}, "exposure to Market at 0 or less.*at least 0.6"),
         ({"max_weight": 0.1, "max_turnover": 1, "current": {"TEC01": 1}}, "turnover at 100% or less.*at least 180%"),
@@ -174,6 +187,8 @@ def test_impossible_constraints_are_explained(calibrated, index, limits, message
         ({"group_bounds": {"Energy": (0, 10)}}, "means 1000%"),
         ({"factor_bounds": {"Markt": (0, 1)}}, "Did you mean Market"),
         ({"max_turnover": 0.1}, "current="),
+        ({"max_turnover": 20, "current": {"TEC01": 1}}, "means 2000%"),
+        ({"max_leverage": 160}, "such as 1.6"),
     ],
 )
 def test_mistaken_constraints_are_named(calibrated, limits, message):

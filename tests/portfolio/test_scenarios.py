@@ -33,7 +33,7 @@ def test_shocks_come_true(model, book, index, sectors):
     move = outcome.by_asset["move"]
     assert [move @ sectors["Energy"], move["TEC01"], move.mean(), move @ index] == pytest.approx([*shocks.values()])
     assert outcome.by_asset["contribution"].sum() == pytest.approx(outcome.total)
-    assert "If Energy moves -0.1" in repr(outcome)
+    assert "If Energy moves -10.00%" in repr(outcome)
 
 
 def test_portfolios_in_every_form(calibrated, book, index):
@@ -59,6 +59,13 @@ def test_portfolios_that_are_a_mix_of_the_others(calibrated, book, sectors):
 def test_a_stand_in_moves_with_its_group(calibrated):
     outcome = er.stress(calibrated, {"NEW": 1}, {"Technology": -0.1}, uncovered="group", groups={"NEW": "Energy"})
     assert outcome.total == pytest.approx(outcome.by_asset["move"].filter(like="ENE").mean())
+
+
+def test_named_portfolios_are_checked_like_holdings(calibrated, book, index):
+    with pytest.raises(er.DataError, match="percentages"):
+        er.exposures(calibrated, book, 100 * index)
+    wider = er.exposures(calibrated, book, {**index, "GONE": 0.01}, uncovered="drop")
+    assert wider.equals(er.exposures(calibrated, book, index))
 
 
 def test_nothing_falls_by_more_than_all(calibrated, book):

@@ -7,7 +7,7 @@ import pandas as pd
 from cyclopts import Parameter
 
 from eigenrisk.cli.holdings import ModelFile, Unit, by_name, fraction, holdings_in
-from eigenrisk.cli.options import Json
+from eigenrisk.cli.options import Json, groups_in
 from eigenrisk.cli.output import print_json, print_notes, print_table
 from eigenrisk.data.listings import one_source, read_listing
 from eigenrisk.data.numbers import parse_numbers
@@ -20,6 +20,7 @@ from eigenrisk.model.storage import load
 from eigenrisk.model.weights import positions, weight_vector
 from eigenrisk.portfolio.attribution import largest, risk
 from eigenrisk.portfolio.constraints import Range
+from eigenrisk.portfolio.coverage import Uncovered
 from eigenrisk.portfolio.optimisation import max_sharpe, min_tracking_error, min_variance
 
 Number = Annotated[str | None, Parameter(group="Constraints", allow_leading_hyphen=True)]
@@ -42,6 +43,8 @@ def run(
     max_leverage: Number = None,
     max_turnover: Number = None,
     current: Path | None = None,
+    uncovered: Uncovered = "error",
+    groups: Path | None = None,
     unit: Unit = None,
     top: int = 10,
     json: Json = False,
@@ -74,13 +77,17 @@ def run(
         The most that buys and sells together may add up to, from --current.
     current
         The holdings to trade from.
+    uncovered
+        What to do with the benchmark's members outside the model: stop, leave them out, or stand in group averages.
+    groups
+        A table with the groups of those members, for --uncovered group.
     top
         How many of the largest weights to show.
     """
     require_count("--top", top)
     if benchmark and expected_returns:
         raise SettingError("--benchmark and --expected-returns set different aims. Give one of them.")
-    fitted = load(model)
+    fitted, labels = load(model), groups_in(groups)
     held, index = holdings_in(current, fitted, unit), holdings_in(benchmark, fitted)
     lowest = np.full(len(fitted.assets), _number("--min-weight", min_weight, -np.inf))
     highest = np.full(len(fitted.assets), _number("--max-weight", max_weight, np.inf))
@@ -100,20 +107,21 @@ def run(
     if expected_returns:
         aim, weights = "Highest Sharpe ratio", max_sharpe(fitted, _expected_returns(expected_returns), **constraints)
     elif index is not None:
-        aim, weights = "Least tracking error", min_tracking_error(fitted, index, **constraints)
+        aim = "Least tracking error"
+        weights = min_tracking_error(fitted, index, uncovered=uncovered, groups=labels, **constraints)
     else:
         aim, weights = "Least variance", min_variance(fitted, **constraints)
 
     table = weights.rename_axis("asset").to_frame()
-    figures = risk(fitted, weights, index, tails="normal").summary()
-    figures = figures.filter(["volatility", "tracking_error", "gross_weight"])
+    found = risk(fitted, weights, index, tails="normal", uncovered=uncovered, groups=labels)
+    figures = found.summary().filter(["volatility", "tracking_error", "gross_weight"])
     if held is not None:
         table["current"] = weight_vector(held, fitted.assets, fractions=False, what="current portfolio")
         table["trade"] = table["weight"] - table["current"]
         figures["turnover"] = table["trade"].abs().sum()
     if output:
         write_csv(table[["weight"]], output)
-    print_notes(how_read(held), how_read(index))
+    print_notes(how_read(held), how_read(index), found.notes)
     if json:
         print_json({**dict(zip(figures.index, figures, strict=True)), "weights": weights, "trades": table.get("trade")})
         return
@@ -122,7 +130,7 @@ def run(
         for name in (*figures.index, *table)
         if not fitted.history.additive or name not in ("volatility", "tracking_error")
     ]
-    formats = dict.fromkeys(in_percent, ".2%")
+    formats = dict.fromkeys(in_percent, "z.2%")
     print_table(figures.to_frame("").T, f"{aim}: {counted(int((weights != 0).sum()), 'holding')}", formats)
     print_table(largest(table[weights != 0], "weight", top), "Largest weights", formats)
 

@@ -15,8 +15,6 @@ from eigenrisk.portfolio.attribution import largest, risk
 from eigenrisk.portfolio.change import risk_change
 from eigenrisk.portfolio.coverage import Uncovered
 
-_PLAIN_NUMBERS = ("beta", "exposure", "correlation")
-
 
 def run(
     model: ModelFile,
@@ -128,9 +126,13 @@ def run(
         print_json({**result, "notes": list(dict.fromkeys(notes))})
         return
     for title, table in tables:
-        percent = [name for name in table if not str(name).endswith(_PLAIN_NUMBERS)]
-        percent = [name for name in percent if not fitted.history.additive or str(name).endswith("share")]
-        print_table(table, title, dict.fromkeys(map(str, percent), ".2%"))
+        print_table(table, title, {str(name): _format(str(name), fitted.history.additive) for name in table})
+
+
+def _format(column: str, additive: bool) -> str:
+    if column.endswith(("beta", "correlation")):
+        return "z.3f"
+    return "z.4g" if column.endswith("exposure") or (additive and not column.endswith("share")) else "z.2%"
 
 
 def _largest(title: str, table: pd.DataFrame, column: str, count: int) -> tuple[str, pd.DataFrame]:

@@ -104,7 +104,7 @@ def _peers(model: RiskModel, names: pd.Index, groups: object) -> tuple[Integers,
         members, found = np.arange(len(labels)), False
         for label in filter(None, path):
             if (inside := (codes[members] == code_of.get(label, -1)).any(axis=1)).any():
-                members, found = members[inside], True
+                members, found = np.extract(inside, members), True
         peers.append(members if found else members[:0])
     if len(alone := names[np.array([not len(members) for members in peers])[kinds]]):
         raise DataError(

@@ -17,8 +17,8 @@ from eigenrisk.portfolio.constraints import Constraints, ranges
 from eigenrisk.portfolio.factors import NamedFactors
 from eigenrisk.portfolio.lookup import GroupFinder, position
 
-_MOST_BOUND = 2
-"""A bound of 200% or more on an asset or group is a percentage, and would silently bind nothing."""
+_AS_PERCENT = {"min_weight": 2, "max_weight": 2, "group_bounds": 2, "max_turnover": 5, "max_leverage": 100}
+"""A bound of this size or more was meant as a percentage, and would silently bind nothing."""
 
 
 class Bounded(NamedTuple):
@@ -70,7 +70,13 @@ class Limits:
                 rows.append(sparse.csr_array((np.ones(len(members)), members, [0, len(members)]), (1, len(assets))))
                 named.append(Bounded(f"the weight of {name}", low, high))
         if fractions:
-            _require_fractions({"min_weight": lower, "max_weight": upper, "group_bounds": np.ravel([*groups.values()])})
+            _require_fractions(
+                min_weight=lower,
+                max_weight=upper,
+                group_bounds=np.ravel([*groups.values()]),
+                max_turnover=np.array([given.max_turnover or 0]),
+                max_leverage=np.array([given.max_leverage or 0]),
+            )
         if exposures := ranges("factor_bounds", given.factor_bounds):
             factors = NamedFactors.of(model)
             names = factors.names.tolist()
@@ -86,6 +92,12 @@ class Limits:
             centres.append(weight_vector(given.current, assets, fractions=fractions, what="current portfolio"))
             named.append(Bounded("turnover", -np.inf, given.max_turnover))
         return cls(lower, upper, rows, centres, named)
+
+    def barring(self, count: int) -> Self:
+        """With ``count`` further assets, none of which may be held."""
+        lower, upper, *centres = (np.pad(values, (0, count)) for values in (self.lower, self.upper, *self.centres))
+        rows = [sparse.csr_array((row.data, row.indices, row.indptr), (1, len(lower))) for row in self.rows]
+        return type(self)(lower, upper, rows, centres, self.named)
 
     def excess(self, weights: Floats) -> float:
         """By how much the weights break the constraint that they break most, in units of weight."""
@@ -133,9 +145,9 @@ def _by_asset(bound: object, assets: pd.Index, what: str, free: float) -> Floats
     return bounds
 
 
-def _require_fractions(bounds: dict[str, Floats]) -> None:
+def _require_fractions(**bounds: Floats) -> None:
     for what, values in bounds.items():
-        for value in values[np.isfinite(values) & (np.abs(values) >= _MOST_BOUND)][:1]:
+        for value in values[np.isfinite(values) & (np.abs(values) >= _AS_PERCENT[what])][:1]:
             raise SettingError(
                 f"{what} has {value:g}, which means {value:.0%}. Give fractions, such as {value / 100:g} for "
                 f"{value:g}%, or no bound at all."

@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 
 from eigenrisk.data.names import match_names
+from eigenrisk.data.record import Record
 from eigenrisk.errors import DataError, InfeasibleError, NumericalError, counted, listing
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.model.risk_model import RiskModel
-from eigenrisk.model.weights import numbers_by_asset, weight_vector
+from eigenrisk.model.weights import numbers_by_asset
 from eigenrisk.portfolio.constraints import Constraints
+from eigenrisk.portfolio.coverage import Uncovered, cover
 from eigenrisk.portfolio.feasibility import least, require_feasible, require_reachable
 from eigenrisk.portfolio.limits import Limits
 
@@ -27,11 +29,22 @@ def min_variance(model: RiskModel, **constraints: object) -> pd.Series:
     return _nearest(model, _limits(model, constraints), np.zeros(len(model.assets)))
 
 
-def min_tracking_error(model: RiskModel, benchmark: object, **constraints: object) -> pd.Series:
-    """The weights that follow ``benchmark``, a Series or dict by asset, most closely. Keywords as in `min_variance`."""
-    limits = _limits(model, constraints)
-    target = weight_vector(benchmark, model.assets, fractions=not model.history.additive, what="benchmark")
-    return _nearest(model, limits, target)
+def min_tracking_error(
+    model: RiskModel, benchmark: object, *, uncovered: Uncovered = "error", groups: object = None, **constraints: object
+) -> pd.Series:
+    """The weights that follow ``benchmark``, a Series or dict by asset, most closely. Keywords as in `min_variance`.
+
+    ``uncovered`` and ``groups`` are as in `risk`, for the benchmark's members outside the model. They are never bought.
+    """
+    limits, size = _limits(model, constraints), len(model.assets)
+    if benchmark is None:
+        raise DataError("min_tracking_error needs the benchmark's weights. Without a benchmark, use min_variance.")
+    wider, books = cover(model, {"benchmark": benchmark}, uncovered, groups)
+    found = _nearest(wider, limits.barring(len(wider.assets) - size), books["benchmark"].weights)
+    weights = _labelled(model, found.to_numpy()[:size])
+    if notes := books["benchmark"].notes:
+        Record(notes=notes).attach(weights)
+    return weights
 
 
 def max_sharpe(model: RiskModel, expected_returns: object, **constraints: object) -> pd.Series:

@@ -1,7 +1,8 @@
 """How a portfolio moves with other portfolios: exposures to them, and stress tests."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -9,12 +10,12 @@ import pandas as pd
 from eigenrisk.data.names import match_names
 from eigenrisk.data.record import Record
 from eigenrisk.errors import DataError, SettingError, listing
-from eigenrisk.linalg.arrays import Floats
+from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.linalg.memory import require_room
 from eigenrisk.model.display import Displayed
 from eigenrisk.model.risk_model import RiskModel
-from eigenrisk.model.weights import numbers_by_asset, weight_vector
-from eigenrisk.portfolio.attribution import Position, largest
+from eigenrisk.model.weights import numbers_by_asset
+from eigenrisk.portfolio.attribution import largest
 from eigenrisk.portfolio.coverage import Uncovered, cover
 from eigenrisk.portfolio.lookup import GroupFinder, folded, unknown_name
 
@@ -27,24 +28,18 @@ _REDUNDANT = 1e-10
 class Stress(Displayed):
     """The expected outcome of a scenario."""
 
+    title: str
     total: float
     """The portfolio's move."""
     active: float | None
     """Its move less the benchmark's."""
     _by_asset: pd.DataFrame
-    _shocks: pd.Series
     notes: tuple[str, ...]
 
     @property
     def by_asset(self) -> pd.DataFrame:
         """Every asset's ``weight``, expected ``move``, and ``contribution`` to the total."""
         return self._by_asset.copy()
-
-    @property
-    def title(self) -> str:
-        shocks = listing(f"{name} moves {move:+.4g}" for name, move in self._shocks.items())
-        active = "" if self.active is None else f" ({self.active:+.4g} against the benchmark)"
-        return f"If {shocks}, the portfolio is expected to move {self.total:+.4g}{active}"
 
     def _display(self) -> tuple[str, pd.DataFrame]:
         return self.title, largest(self._by_asset[self._by_asset["weight"] != 0], "contribution", 10)
@@ -71,28 +66,23 @@ def exposures(
     benchmark
         Adds the same columns for the active portfolio.
     """
-    wider, books = cover(model, {"portfolio": weights, "benchmark": benchmark}, uncovered, groups)
     if portfolios is None:
         model = replace(model, hierarchy=model.hierarchy and model.hierarchy.top(1))
         portfolios = GroupFinder(model.hierarchy).names or MARKET
     if isinstance(portfolios, str | list | tuple | pd.Index):
-        names, given = [portfolios] if isinstance(portfolios, str) else list(portfolios), {}
+        named = dict.fromkeys([portfolios] if isinstance(portfolios, str) else portfolios)
     else:
-        names = list(given := _by_name(portfolios))
-    matrix, notes = _portfolios(model, names, given)
-    drivers = _Drivers(wider, names, matrix)
-    held = {"": books["portfolio"].weights}
-    if benchmark is not None:
-        held["active_"] = held[""] - books["benchmark"].weights
+        named = _by_name(portfolios)
+    scene = _Scene(model, weights, benchmark, named, uncovered, groups)
     columns = {}
-    for prefix, vector in held.items():
-        covariance = vector @ drivers.covariances
-        spread = Position(wider, vector).volatility / np.sqrt(model.periods_per_year) or np.inf
-        columns[f"{prefix}beta"] = covariance / drivers.scale**2
-        columns[f"{prefix}joint_beta"] = np.where(drivers.redundant, np.nan, drivers.solve(covariance))
-        columns[f"{prefix}correlation"] = np.clip(covariance / drivers.scale / spread, -1, 1)
-    table = pd.DataFrame(columns, pd.Index(names, name="portfolio"))
-    Record(notes=(*notes, *(note for book in books.values() for note in book.notes))).attach(table)
+    for prefix, held in scene.held.items():
+        covariance = held @ scene.covariances
+        spread = np.sqrt(scene.model.structure.variance(held)) or np.inf
+        columns[f"{prefix}beta"] = covariance / scene.scale**2
+        columns[f"{prefix}joint_beta"] = np.where(scene.redundant, np.nan, scene.solve(covariance))
+        columns[f"{prefix}correlation"] = np.clip(covariance / scene.scale / spread, -1, 1)
+    table = pd.DataFrame(columns, pd.Index(list(named), name="portfolio"))
+    Record(notes=tuple(scene.notes)).attach(table)
     return table
 
 
@@ -122,34 +112,66 @@ def stress(
     most = np.inf if model.history.additive else 1
     for name, size in sizes[~(np.isfinite(sizes) & (sizes.abs() <= most))].iloc[:1].items():
         raise SettingError(f"The shock to {name} is {size:g}. Give a decimal from -1 to 1: -0.1 for a fall of 10%.")
-    wider, books = cover(model, {"portfolio": weights, "benchmark": benchmark}, uncovered, groups)
-    names, wanted = sizes.index.tolist(), sizes.to_numpy()
-    matrix, notes = _portfolios(model, names, {} if portfolios is None else _by_name(portfolios))
-    drivers = _Drivers(wider, names, matrix)
-    moves = drivers.covariances @ drivers.solve(wanted)
-    if not np.allclose(moves[: len(matrix)] @ matrix, wanted, rtol=0, atol=1e-6 * np.abs(wanted).max()):
-        tied = listing(sizes.index[drivers.redundant])
+    if sizes.index.has_duplicates:
+        raise SettingError(f"There are two shocks to {listing(sizes.index[sizes.index.duplicated()])}. Keep one.")
+    given, wanted = {} if portfolios is None else _by_name(portfolios), sizes.to_numpy()
+    named = {name: given.get(name) for name in sizes.index}
+    scene = _Scene(model, weights, benchmark, named, uncovered, groups, also_known=list(given))
+    moves = scene.covariances @ scene.solve(wanted)
+    if not np.allclose(moves @ scene.matrix, wanted, rtol=0, atol=1e-6 * np.abs(wanted).max()):
+        tied = listing(sizes.index[scene.redundant])
         raise SettingError(f"The shocks to {tied} contradict each other: one is a mix of the others. Leave one out.")
     if (lost := moves < -most).any():
-        notes.append(f"Stopped the falls of {listing(wider.assets[lost])} at 100%.")
+        scene.notes.append(f"Stopped the falls of {listing(scene.model.assets[lost])} at 100%.")
         moves[lost] = -most
-    held = books["portfolio"].weights
-    table = pd.DataFrame({"weight": held, "move": moves, "contribution": held * moves + 0}, wider.assets)
-    active = None if benchmark is None else float((held - books["benchmark"].weights) @ moves)
-    notes += [note for book in books.values() for note in book.notes]
-    return Stress(float(held @ moves), active, table, sizes, tuple(notes))
+    held, form = scene.held[""], "+z.4g" if model.history.additive else "+z.2%"
+    total, active = float(held @ moves), None if benchmark is None else float(scene.held["active_"] @ moves)
+    title = f"If {listing(f'{name} moves {size:{form}}' for name, size in sizes.items())}, "
+    title += f"the portfolio is expected to move {total:{form}}"
+    title += "" if active is None else f" ({active:{form}} against the benchmark)"
+    table = pd.DataFrame({"weight": held, "move": moves, "contribution": held * moves + 0}, scene.model.assets)
+    return Stress(title, total, active, table, tuple(scene.notes))
 
 
-class _Drivers:
-    """Portfolios to regress on, given as the columns of ``matrix``. Any stand-ins of the model are not in them."""
+class _Scene:
+    """A book, and the ``named`` portfolios to regress it on. One without weights is looked up by its name."""
 
-    def __init__(self, model: RiskModel, names: list[object], matrix: Floats) -> None:
-        matrix = np.pad(matrix, ((0, len(model.assets) - len(matrix)), (0, 0)))
-        self.covariances = model.structure.multiply(matrix)
-        between = matrix.T @ self.covariances
-        if (riskless := between.diagonal() <= _REDUNDANT * (model.structure.diagonal @ matrix**2)).any():
+    def __init__(
+        self,
+        model: RiskModel,
+        weights: object,
+        benchmark: object,
+        named: Mapping[object, object],
+        uncovered: Uncovered,
+        groups: object,
+        also_known: Sequence[object] = (),
+    ) -> None:
+        if not named:
+            raise SettingError("Name at least one portfolio.")
+        require_room(max(len(model.assets), len(named)) * len(named), f"{len(named):,} portfolios", "Name fewer.")
+        given = {f'portfolio "{name}"': own for name, own in named.items() if own is not None}
+        self.model, books = cover(model, {"portfolio": weights, "benchmark": benchmark, **given}, uncovered, groups)
+        self.notes = [note for book in books.values() for note in book.notes]
+        self.held = {"": books["portfolio"].weights}
+        if benchmark is not None:
+            self.held["active_"] = self.held[""] - books["benchmark"].weights
+        self.matrix, structure = np.zeros((len(self.model.assets), len(named))), self.model.structure
+        finder, baskets = GroupFinder(model.hierarchy), []
+        for column, (name, own) in enumerate(named.items()):
+            if own is not None:
+                self.matrix[:, column] = books[f'portfolio "{name}"'].weights
+                continue
+            members = _members(name, model.assets, finder, also_known)
+            self.matrix[members, column] = 1 / len(members)
+            baskets += [f"{name} ({len(members):,})"] * (len(members) > 1)
+        if baskets:
+            self.notes.append(f"Took equal weights of the assets in {listing(baskets)}.")
+
+        self.covariances = structure.multiply(self.matrix)
+        between = self.matrix.T @ self.covariances
+        if (riskless := between.diagonal() <= _REDUNDANT * (structure.diagonal @ self.matrix**2)).any():
             raise DataError(
-                f"{listing(pd.Index(names)[riskless])} has no risk, so nothing moves with it. Leave it out."
+                f"{listing(compress(named, riskless))} has no risk, so nothing moves with it. Leave it out."
             )
         self.scale = np.sqrt(between.diagonal())
         values, vectors = np.linalg.eigh(between / np.outer(self.scale, self.scale))
@@ -159,6 +181,16 @@ class _Drivers:
 
     def solve(self, x: Floats) -> Floats:
         return np.asarray(self._root @ (self._root.T @ x))
+
+
+def _members(name: object, assets: pd.Index, finder: GroupFinder, also_known: Sequence[object]) -> Integers:
+    if name in finder:
+        return finder.members(name)
+    if (row := match_names([name], assets))[0] >= 0:
+        return row
+    if folded(name) == folded(MARKET):
+        return np.arange(len(assets))
+    raise unknown_name("portfolio, group or asset", name, [*also_known, MARKET, *finder.names, *assets])
 
 
 def _by_name(portfolios: object) -> dict[object, object]:
@@ -174,26 +206,3 @@ def _by_name(portfolios: object) -> dict[object, object]:
     if isinstance(portfolios, Mapping):
         return dict(portfolios)
     raise SettingError(f"portfolios must be a frame or a dict of name to weights, not {type(portfolios).__name__}.")
-
-
-def _portfolios(model: RiskModel, names: list[object], given: Mapping[object, object]) -> tuple[Floats, list[str]]:
-    """Assets x names of weights, and notes on what the names were taken for."""
-    if not names:
-        raise SettingError("Name at least one portfolio.")
-    require_room(max(len(model.assets), len(names)) * len(names), f"{len(names):,} portfolios", "Name fewer of them.")
-    finder, rows = GroupFinder(model.hierarchy), match_names(names, model.assets)
-    matrix, baskets, notes = np.zeros((len(model.assets), len(names))), [], []
-    for column, name in enumerate(names):
-        if given.get(name) is not None:
-            matrix[:, column] = weight_vector(given[name], model.assets, fractions=False, what=f"portfolio {name}")
-        elif rows[column] >= 0 and name not in finder:
-            matrix[rows[column], column] = 1
-        elif name in finder or folded(name) == folded(MARKET):
-            members = finder.members(name) if name in finder else np.arange(len(matrix))
-            matrix[members, column] = 1 / len(members)
-            baskets.append(f"{name} ({len(members):,})")
-        else:
-            raise unknown_name("portfolio, group or asset", name, [*given, MARKET, *finder.names, *model.assets])
-    if baskets:
-        notes.append(f"Took equal weights of the assets in {listing(baskets)}.")
-    return matrix, notes
