@@ -1,6 +1,6 @@
 """Whether forecasts of risk had the right size: bias statistics and the coverage of value at risk."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Hashable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -23,24 +23,28 @@ def _breaches(track: Track) -> Flags:
 
 def bias_table(tracks: Mapping[str, Track]) -> pd.DataFrame:
     rows = []
-    for name, track in tracks.items():
+    for track in tracks.values():
         standardised = _standardised(track)
-        for family, columns in FAMILIES.items():
+        for columns in FAMILIES.values():
             part = standardised[:, columns]
             part = part[~np.isnan(part).any(axis=1)]
-            rows.append((name, family, *bias_interval(part), len(part)))
-    table = pd.DataFrame(rows, columns=["estimator", "portfolio", "bias", "low", "high", "dates"])
-    return table.set_index(["estimator", "portfolio"])
+            rows.append((*bias_interval(part), len(part)))
+    return pd.DataFrame(rows, _index(estimator=tracks, portfolio=FAMILIES), ["bias", "low", "high", "dates"])
 
 
 def coverage_table(tracks: Mapping[str, Track]) -> pd.DataFrame:
     rows = []
-    for name, track in tracks.items():
+    for track in tracks.values():
         scored, breaches = ~np.isnan(_standardised(track)), _breaches(track)
         for book, at in np.ndindex(len(COVERED), len(LEVELS)):
             seen, expected = breaches[scored[:, book], book, at], round(1 - LEVELS[at], 10)
             tests = (seen.mean(), kupiec(seen, expected), christoffersen(seen)) if len(seen) else (np.nan,) * 3
-            rows.append((name, COVERED[book], LEVELS[at], len(seen), int(seen.sum()), expected, *tests))
-    keys = ["estimator", "portfolio", "level"]
-    columns = [*keys, "dates", "breaches", "expected_rate", "rate", "p_kupiec", "p_christoffersen"]
-    return pd.DataFrame(rows, columns=columns).set_index(keys)
+            rows.append((len(seen), int(seen.sum()), expected, *tests))
+    columns = ["dates", "breaches", "expected_rate", "rate", "p_kupiec", "p_christoffersen"]
+    return pd.DataFrame(rows, _index(estimator=tracks, portfolio=COVERED, level=LEVELS), columns)
+
+
+def _index(**levels: Collection[Hashable]) -> pd.MultiIndex:
+    """Every combination. Coded in the order given, so that pandas finds it sorted and does not warn on a look-up."""
+    codes = np.indices([len(level) for level in levels.values()]).reshape(len(levels), -1)
+    return pd.MultiIndex([list(level) for level in levels.values()], codes.tolist(), names=list(levels))

@@ -2,9 +2,12 @@
 
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures import BrokenExecutor, CancelledError
+from contextlib import closing, contextmanager
 from numbers import Integral
+from pickle import PicklingError
 from typing import TYPE_CHECKING, NamedTuple
 
 from eigenrisk.backtesting.plan import Plan
@@ -18,7 +21,7 @@ if TYPE_CHECKING:
 Progress = bool | Callable[[int, int], None] | None
 _POOL_SECONDS = 2.0
 """What a pool has to save. Each of its processes imports pandas and SciPy first."""
-_CONNECT_SECONDS = 3
+_CONNECT_SECONDS, _WORKER_SECONDS = 3, 10
 
 
 class _Task(NamedTuple):
@@ -63,7 +66,12 @@ def run(plans: Sequence[Plan], n_jobs: int | None, scheduler: object, progress: 
         if scheduler is not None:
             _on_cluster(plans, tasks, scheduler, record)
         elif rest := _here(plans, tasks, n_jobs, record):
-            _in_pool(plans, rest, n_jobs or -1, record)
+            try:
+                _in_pool(plans, rest, n_jobs or -1, record)
+            except PicklingError:
+                if n_jobs is not None:
+                    raise SettingError("An estimator cannot be sent to other processes. Give n_jobs=1.") from None
+                _here(plans, rest, 1, record)
     return [[each[at] for at in range(len(each))] for each in found]
 
 
@@ -99,24 +107,46 @@ def _in_pool(plans: Sequence[Plan], tasks: list[_Task], n_jobs: int, record: _Re
     from joblib import effective_n_jobs, parallel_config
 
     with parallel_config("loky", n_jobs=min(effective_n_jobs(n_jobs), len(tasks)), inner_max_num_threads=1):
-        _dispatch(plans, tasks, record)
+        try:
+            _dispatch(plans, tasks, record)
+        except BrokenExecutor as error:
+            raise SettingError(
+                "A worker process died, most likely for lack of memory. Use fewer (n_jobs, --jobs)."
+            ) from error
 
 
 def _dispatch(plans: object, tasks: list[_Task], record: _Record) -> None:
     from joblib import Parallel, delayed
 
-    for task, results in Parallel(return_as="generator_unordered")(delayed(_work)(plans, task) for task in tasks):
-        record(task, results)
+    finished = Parallel(return_as="generator_unordered")(delayed(_work)(plans, task) for task in tasks)
+    # Closing it stops the workers at once on Ctrl-C, which needs no warning that their work is lost.
+    with warnings.catch_warnings(), closing(finished):
+        warnings.filterwarnings("ignore", category=UserWarning, module="joblib")
+        for task, results in finished:
+            record(task, results)
 
 
 def _on_cluster(plans: Sequence[Plan], tasks: list[_Task], scheduler: object, record: _Record) -> None:
     from joblib import parallel_config
 
     with _client(scheduler) as client:
+        from distributed import KilledWorker
+
         # Sent to every worker once. Tasks carry only this reference to it.
-        [sent] = client.scatter([_Parcel(plans)], broadcast=True, hash=False)
+        try:
+            [sent] = client.scatter([_Parcel(plans)], broadcast=True, hash=False, timeout=_WORKER_SECONDS)
+        except Exception as error:  # whatever a worker raised on unpacking it
+            raise SettingError(
+                f"The cluster did not take the data ({type(error).__name__}: {error}). It needs at least one running "
+                "worker, with the same version of eigenrisk and of any library that your estimators use."
+            ) from error
         with parallel_config("dask", n_jobs=-1, client=client):
-            _dispatch(sent, tasks, record)
+            try:
+                _dispatch(sent, tasks, record)
+            except (CancelledError, KilledWorker) as error:
+                raise SettingError(
+                    "The cluster stopped, or lost its workers, part of the way. Check its logs, and run again."
+                ) from error
 
 
 class _Parcel(list[Plan]):

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from numbers import Real
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from eigenrisk.backtesting.alignment import AsOf
+from eigenrisk.backtesting.membership import AsOf
 from eigenrisk.data.completion import spans
 from eigenrisk.data.panel import Panel
 from eigenrisk.errors import DataError, SettingError, require_choice
@@ -92,7 +92,7 @@ class Mandate:
         means = np.nansum(past.values, axis=0) / spans(~np.isnan(past.values)).sum(axis=0)
         return max_sharpe(model, pd.Series(means - risk_free, model.assets), **keywords).to_numpy()
 
-    def _keywords(self, model: RiskModel, current: Floats | None) -> dict[str, object]:
+    def _keywords(self, model: RiskModel, current: Floats | None) -> dict[str, Any]:
         keywords = dict(self.constraints)
         for name in ("min_weight", "max_weight"):
             if isinstance(bound := keywords.get(name), pd.Series):

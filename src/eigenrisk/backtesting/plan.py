@@ -7,9 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from eigenrisk.backtesting.alignment import AsOf, column_named, market_returns, membership, risk_free_returns
+from eigenrisk.backtesting.alignment import column_named, market_returns, risk_free_returns
 from eigenrisk.backtesting.lineup import Contender
 from eigenrisk.backtesting.mandate import Mandate, Portfolio
+from eigenrisk.backtesting.membership import AsOf, membership
 from eigenrisk.backtesting.schedule import Schedule, Step, default_hold, default_window
 from eigenrisk.data.examination import examine
 from eigenrisk.data.panel import Panel

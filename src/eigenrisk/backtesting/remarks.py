@@ -1,17 +1,25 @@
 """What a reader must know about a run: its settings, its failures, and what it assumed."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
 
+from eigenrisk.backtesting.calibration import bias_table
+from eigenrisk.backtesting.lineup import Outside
 from eigenrisk.backtesting.plan import Plan
 from eigenrisk.backtesting.refit import Refit
+from eigenrisk.backtesting.scoring import MOST_DEVIATIONS
 from eigenrisk.backtesting.track import Track
 from eigenrisk.data.dates import day
 from eigenrisk.data.universe import delisted_rows
 from eigenrisk.errors import DataError, counted, listing
+
+_DECIDING = 0.05
+_OTHER_UNITS = 2.5
+"""A forecast that is off by this factor even for equal weights is most likely in other units."""
 
 
 def settings_of(plan: Plan) -> dict[str, object]:
@@ -53,6 +61,7 @@ def require_a_result(runs: Sequence[Sequence[Refit]]) -> None:
 def remarks(plan: Plan, refits: Sequence[Refit], tracks: Mapping[str, Track], failures: pd.DataFrame) -> Iterator[str]:
     yield from _on_the_universe(plan, refits)
     stand_in = "kept its holdings" if plan.mandate.limits_turnover else "held equal weights"
+    jumps: dict[tuple[int, int], list[str]] = {}
     for name, track in tracks.items():
         if len(failed := failures[failures["estimator"] == name]):
             date, error = failed["date"].iloc[0], failed["error"].iloc[0]
@@ -66,8 +75,44 @@ def remarks(plan: Plan, refits: Sequence[Refit], tracks: Mapping[str, Track], fa
                 f"{name} lost everything on {day(plan.panel.dates[plan.steps[0].trade + track.ruin])}. Its value stays "
                 "at zero, and its later returns are those of new money."
             )
+        if (
+            isinstance(plan.estimators[name], Outside)
+            and not 1 / _OTHER_UNITS < (bias := _equal_bias(track)) < _OTHER_UNITS
+        ):
+            yield (
+                f"{name} forecast {1 / bias:.3g} times the risk that equal weights had. A covariance must be for one "
+                "period and in the unit of the returns, not annualised or in percent."
+            )
+        if jump := _deciding_jump(plan, refits, track):
+            jumps.setdefault(jump, []).append(name)
         if singular := sum(bool(np.isnan(score.log_likelihood)) for score in track.scores if score):
             yield f"{name} has no likelihood on {counted(singular, 'window')}, as its covariance is singular."
+    for (row, column), names in jumps.items():
+        move = format(plan.panel.values[row, column], "+.3g" if plan.panel.additive else "+,.0%")
+        yield (
+            f"{plan.panel.assets[column]} moved {move} on {day(plan.panel.dates[row])}, and that date makes over "
+            f"{_DECIDING:.0%} of the variance of {listing(names)}. If the price is wrong, correct it or leave the "
+            "asset out."
+        )
+
+
+def _deciding_jump(plan: Plan, refits: Sequence[Refit], track: Track) -> tuple[int, int] | None:
+    """The row and column of one asset's extraordinary return, if it caused a large part of a strategy's variance."""
+    squares = track.returns**2
+    if not squares.max() > _DECIDING * squares.sum():
+        return None
+    row = plan.steps[0].trade + int(squares.argmax())
+    at = bisect_right([step.trade for step in plan.steps], row) - 1
+    gains = np.nan_to_num(track.weights[at] * plan.panel.values[row, refits[at].columns])
+    column = int(refits[at].columns[np.abs(gains).argmax()])
+    usual = np.sqrt(np.nanmean(plan.panel.values[plan.steps[at].start : plan.steps[at].cut, column] ** 2))
+    decides = np.abs(gains).max() > np.sqrt(squares.max()) / 2
+    return (row, column) if decides and abs(plan.panel.values[row, column]) > MOST_DEVIATIONS * usual else None
+
+
+def _equal_bias(track: Track) -> float:
+    bias = float(bias_table({"": track}).xs("equal weight", level="portfolio")["bias"].iloc[0])
+    return bias if bias > 0 else 1.0
 
 
 def _on_the_universe(plan: Plan, refits: Sequence[Refit]) -> Iterator[str]:

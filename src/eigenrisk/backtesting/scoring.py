@@ -22,7 +22,7 @@ COVERED = ("optimised", "equal weight")
 """The first two, whose value at risk is checked as well."""
 LEVELS = (0.95, 0.99)
 _MOST_PICKS = 50
-_MOST_DEVIATIONS = 20
+MOST_DEVIATIONS = 20
 """An asset's return counts up to this many of its own past deviations, so that one spliced price decides nothing."""
 
 
@@ -59,9 +59,7 @@ class Trial:
         observed = covered > 0
         missing = np.isnan(past.values)
         history = np.where(missing, 0, past.values)
-        most = _MOST_DEVIATIONS * np.sqrt(
-            np.einsum("ij,ij->j", history, history) / (len(history) - missing.sum(axis=0))
-        )
+        most = MOST_DEVIATIONS * np.sqrt(np.einsum("ij,ij->j", history, history) / (len(history) - missing.sum(axis=0)))
         returns = np.where(observed, values[lead:], 0) / np.sqrt(np.maximum(covered, 1))
         returns = np.clip(returns, -most, most)
 

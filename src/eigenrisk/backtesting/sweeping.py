@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from functools import partial
 from inspect import signature
-from itertools import product
+from itertools import islice, product
 from math import prod
 from typing import Any
 
@@ -143,14 +143,16 @@ def _points(grid: Mapping[str, Iterable[object]], own: list[str]) -> list[Point]
         if name not in known:
             raise unknown_name("setting to sweep", name, known)
         listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-        values = [value.item() if isinstance(value, np.generic) else value for value in listed]
+        values = [
+            value.item() if isinstance(value, np.generic) else value for value in islice(listed, _MOST_POINTS + 1)
+        ]
         if not values or not all(isinstance(value, Hashable) for value in values):
             raise SettingError(f"The grid needs a list of plain values for {name}, such as numbers.")
         if None in values and name in _OF_THE_RUN[:2]:
             raise SettingError(f"The grid needs a value for each {name}, not None.")
         axes[name] = list(dict.fromkeys(values))
-    if (count := prod(map(len, axes.values()))) > _MOST_POINTS:
-        raise SettingError(f"The grid has {count:,} combinations of {listing(axes)}. Keep to {_MOST_POINTS} or fewer.")
+    if prod(map(len, axes.values())) > _MOST_POINTS:
+        raise SettingError(f"The grid has more than {_MOST_POINTS} combinations of {listing(axes)}. Give fewer values.")
     return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
 
 

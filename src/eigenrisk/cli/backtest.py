@@ -1,11 +1,11 @@
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import pandas as pd
 from cyclopts import Parameter
 
+from eigenrisk.backtesting.membership import read_members
 from eigenrisk.backtesting.result import Backtest
 from eigenrisk.backtesting.sweeping import Sweep
 from eigenrisk.backtesting.sweeping import sweep as sweep_settings
@@ -14,11 +14,10 @@ from eigenrisk.cli.holdings import by_name, fraction
 from eigenrisk.cli.options import AS_FOUND, MODEL_HELP, Groups, Json, Prices, Reading, groups_in
 from eigenrisk.cli.output import print_json, print_line, print_notes, print_table, progress
 from eigenrisk.data.holdings import read_weights
-from eigenrisk.data.listings import one_source, read_listing
-from eigenrisk.data.reading import read_returns, read_table
+from eigenrisk.data.reading import read_returns
 from eigenrisk.data.record import how_read, record_of
 from eigenrisk.data.writing import write_csv
-from eigenrisk.errors import DataError, SettingError
+from eigenrisk.errors import SettingError
 from eigenrisk.estimators.catalogue import estimator_named
 
 Timing = Parameter(group="Timing")
@@ -140,7 +139,7 @@ def run(
         "hold": None if hold is None else _value("--hold", hold),
         "expanding": expanding,
         "lag": lag,
-        "members": members and _members(members),
+        "members": members and read_members(members),
         "min_history": min_history,
         "portfolio": (portfolio or ("min-tracking-error" if benchmark else "min-variance")).replace("-", "_"),
     }
@@ -183,13 +182,6 @@ def _rate(text: str | None, returns: pd.DataFrame) -> object:
     if text is not None and text not in returns.columns and re.fullmatch(r"-?[\d.,]+ ?%?", text):
         return fraction("--risk-free", text)
     return _series(text, returns)
-
-
-def _members(path: Path) -> pd.DataFrame:
-    with suppress(DataError):
-        table = read_listing(one_source(path), re.compile("^(start|end)$"))
-        return table.cells.set_index(table.key)[[table.column("start"), table.column("end")]]
-    return read_table(path)
 
 
 def _formats(result: Backtest | Sweep) -> dict[str, str]:

@@ -1,0 +1,85 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import eigenrisk as er
+
+QUICK = {"window": 100, "hold": 50, "n_jobs": 1}
+
+
+def held(returns, members):
+    return (er.backtest(returns, er.Sample(), members=members, **QUICK).weights() != 0).to_numpy().tolist()
+
+
+def test_membership_is_read_as_of_the_refit_in_either_form(clean):
+    names, dates = clean.columns, clean.index
+    expected = [[True, True, True, False, False, False], [False, True, True, True, False, False]]
+    wide = pd.DataFrame([*expected, [True] * 6], dates[[0, 149, 150]], names.str.lower())
+    spells = pd.DataFrame(
+        {
+            "ticker": names[:5],
+            "Start": [None, dates[0], dates[99], dates[149], dates[150]],
+            "End": [dates[148], None, dates[149], None, None],
+        }
+    )
+    for table in (wide, wide.astype(int), wide.where(wide), wide.iloc[::-1, ::-1], spells, spells.set_index("ticker")):
+        assert held(clean, table) == expected
+
+
+def test_members_without_returns_are_noted(clean):
+    table = pd.DataFrame(1, clean.index[:1], [*clean.columns, "LEH"])
+    assert any("LEH" in note for note in er.backtest(clean, er.Sample(), members=table, **QUICK).notes)
+
+
+def test_bad_membership_tables(clean):
+    table = pd.DataFrame(1, clean.index[[0, 120]], clean.columns)
+    backward = pd.DataFrame({"start": ["2025-09-01"], "end": ["2025-06-01"]}, clean.columns[:1])
+    for members, message in [
+        (table.iloc[1:], "after the first refit"),
+        (table.add_prefix("X"), "none of the assets"),
+        (table.mul([1, 0], axis=0), "no member"),
+        (backward, "ends before it starts"),
+    ]:
+        with pytest.raises(er.DataError, match=message):
+            held(clean, members)
+
+
+def test_a_market_on_another_calendar_is_compounded_into_ours(clean):
+    index = clean.mean(axis=1)
+    result = er.backtest(clean.drop(clean.index[120]), er.Sample(), market=index.drop(clean.index[130]), **QUICK)
+    market = result.benchmarks["market"]
+    assert market[clean.index[121]] == pytest.approx((1 + index.iloc[120:122]).prod() - 1)
+    assert market[clean.index[130]] == 0
+
+
+@pytest.mark.parametrize("offset", [pd.offsets.MonthEnd(0), -pd.offsets.MonthBegin(1)])
+def test_months_match_however_they_are_stamped(offset):
+    returns = er.simulate(4, 60, periods_per_year=12, ragged=False)[0]
+    index = returns.mean(axis=1).set_axis(returns.index + offset)
+    returns.index = returns.index.map(pd.offsets.BMonthEnd().rollback)
+    result = er.backtest(returns, er.Sample(), market=index, window=50, n_jobs=1)
+    np.testing.assert_allclose(result.benchmarks["market"], index.iloc[50:])
+
+
+def test_a_named_column_is_not_held(clean):
+    wider = clean.assign(SPX=clean.mean(axis=1), RF=1e-4)
+    named = er.backtest(wider, er.Sample(), market="spx", risk_free="RF", **QUICK)
+    given = er.backtest(clean, er.Sample(), market=wider["SPX"], risk_free=1.0001**252 - 1, **QUICK)
+    pd.testing.assert_frame_equal(named.summary(), given.summary())
+
+
+def test_bad_series(clean):
+    index = clean.mean(axis=1)
+    for settings, message in [
+        ({"market": index.iloc[:150]}, f"no values from {clean.index[150]:%Y-%m-%d}"),
+        ({"market": index.drop(index.index[120:140])}, "no values from"),
+        ({"market": 100 * (1 + index).cumprod()}, "look like prices"),
+        ({"market": index.resample("W").sum()}, "weekly"),
+        ({"market": clean}, "one series"),
+        ({"market": index.to_numpy()}, "only one has dates"),
+        ({"market": "SPX"}, "no column"),
+        ({"risk_free": 3}, "0.03 for 3%"),
+        ({"risk_free": pd.Series(0.03, clean.index)}, "not a yearly rate"),
+    ]:
+        with pytest.raises(er.EigenriskError, match=message):
+            er.backtest(clean, er.Sample(), **QUICK, **settings)
