@@ -95,16 +95,17 @@ def _peers(model: RiskModel, names: pd.Index, groups: object) -> tuple[Integers,
     if model.hierarchy is not None:
         known.append(model.hierarchy.frame.map(lambda label: str(label).casefold(), na_action="ignore"))
     labels = np.hstack([frame.to_numpy(dtype=object, na_value="") for frame in known])
-    codes, names_of_codes = pd.factorize(labels.ravel())
-    codes, code_of = codes.reshape(labels.shape), {label: code for code, label in enumerate(names_of_codes)}
+    flat, in_use = pd.factorize(labels.ravel())
+    codes, code_of = flat.reshape(labels.shape), {label: code for code, label in enumerate(in_use)}
     paths = table.reindex(match_names(names, listed)).to_numpy(dtype=object, na_value="")
     kinds, distinct = pd.factorize(pd.Series(map(tuple, paths)))
-    peers = []
+    peers: list[Integers] = []
     for path in distinct:
-        members, found = np.arange(len(labels)), False
+        members: Integers = np.arange(len(labels))
+        found = False
         for label in filter(None, path):
             if (inside := (codes[members] == code_of.get(label, -1)).any(axis=1)).any():
-                members, found = np.extract(inside, members), True
+                members, found = members[inside], True
         peers.append(members if found else members[:0])
     if len(alone := names[np.array([not len(members) for members in peers])[kinds]]):
         raise DataError(
