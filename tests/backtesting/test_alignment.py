@@ -68,6 +68,16 @@ def test_a_named_column_is_not_held(clean):
     pd.testing.assert_frame_equal(named.summary(), given.summary())
 
 
+@pytest.mark.parametrize("labels", [range(200), [f"row {number}" for number in range(200)]])
+def test_undated_rows_match_by_label(clean, labels):
+    def figures(returns):
+        members = pd.DataFrame([[1] * 6, [1, 1, 1, 0, 0, 0]], returns.index[[5, 120]], returns.columns)
+        extras = {"members": members, "market": returns.mean(axis=1).iloc[50:], "periods_per_year": 252}
+        return er.backtest(returns, er.Sample(), **extras, **QUICK).summary()
+
+    pd.testing.assert_frame_equal(figures(clean.set_axis(labels)), figures(clean))
+
+
 def test_bad_series(clean):
     index = clean.mean(axis=1)
     for settings, message in [

@@ -47,6 +47,17 @@ def test_a_forced_sale_is_outside_the_turnover_limit(clean):
     assert result.weights().iloc[1, 3:].sum() == pytest.approx(1)
 
 
+def test_drift_past_a_cap_is_repaired_with_the_least_turnover(clean):
+    clean.iloc[120, 0] = 0.8
+    result = er.backtest(clean, er.Sample(), max_turnover=0.01, min_weight=0.1, max_weight=0.2, **QUICK)
+    drifted = result.weights().iloc[0] * (1 + clean.iloc[100:150]).prod()
+    drifted /= drifted.sum()
+    needed = 2 * max((drifted - 0.2).clip(lower=0).sum(), (0.1 - drifted).clip(lower=0).sum())
+    assert result.failures.empty
+    assert result.turnover.iloc[1, 0] == pytest.approx(needed, abs=1e-4)
+    assert any("more than max_turnover at 1 refit" in note for note in result.notes)
+
+
 def test_following_a_benchmark_is_judged_on_tracking_error(clean):
     index = pd.Series([0.5, 0.1, 0.1, 0.1, 0.1, 0.1], clean.columns)
     estimators = [er.Sample(), er.OrthogonalFactors(1)]

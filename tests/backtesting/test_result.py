@@ -105,6 +105,14 @@ def test_a_jump_that_decides_the_volatility_is_named(clean):
     assert f"{clean.columns[2]} moved +300% on {clean.index[160]:%Y-%m-%d}" in note
 
 
+def test_an_outage_is_not_scored(clean):
+    clean.iloc[120:124] = np.nan
+    result = er.backtest(clean, er.Sample(), window=100, hold=2)
+    assert result.bias()["dates"].tolist() == [96] * 3
+    assert result.summary().notna().all(axis=None)
+    assert not any("singular" in note for note in result.notes)
+
+
 def test_a_few_dates_give_no_p_value(clean):
     result = er.backtest(clean, [er.Sample(), er.LedoitWolf()], window=190)
     assert "too little data" in result.verdict

@@ -77,15 +77,21 @@ def _on_calendar(values: Floats, dates: pd.Index, panel: Panel, first: int, what
     return growth - 1
 
 
-def require_alike(dates: pd.Index, panel: Panel, what: str) -> None:
+def row_labels(dates: pd.Index, panel: Panel, what: str) -> pd.Index:
+    """Labels that sort as the rows of the returns do: local dates, row numbers as they are, or else positions."""
     if isinstance(dates, pd.DatetimeIndex) != isinstance(panel.dates, pd.DatetimeIndex):
         raise DataError(f"Of the {what} and the returns, only one has dates. Label their rows alike.")
+    if isinstance(dates, pd.DatetimeIndex):
+        return dates.tz_localize(None).as_unit("us")
+    if panel.dates.is_unique:
+        numbered = dates.dtype.kind == panel.dates.dtype.kind == "i" and panel.dates.is_monotonic_increasing
+        labels = dates if numbered else pd.Index(panel.dates.get_indexer(dates))
+        if labels.is_monotonic_increasing and (numbered or (labels >= 0).all()):
+            return labels
+    raise DataError(f"The rows of the {what} cannot be matched to those of the returns. Label both with dates.")
 
 
 def _comparable(dates: pd.Index, panel: Panel, what: str) -> pd.Index:
     """Labels that agree within a period, however it is stamped: by its first day, its last, or its last trading day."""
-    require_alike(dates, panel, what)
-    if not isinstance(dates, pd.DatetimeIndex):
-        return dates
-    periods = frequency_of(panel.dates)
-    return dates.tz_localize(None).to_period(_PERIODS.get(periods, "D")) if periods else dates.tz_localize(None)
+    labels, periods = row_labels(dates, panel, what), frequency_of(panel.dates)
+    return labels.to_period(_PERIODS.get(periods, "D")) if periods and isinstance(labels, pd.DatetimeIndex) else labels

@@ -92,6 +92,8 @@ def contender(given: object) -> Contender:
         return estimator_named(given)
     if isinstance(given, type):
         raise SettingError(f"{given.__name__} is a class. Give an estimator made from it: {given.__name__}().")
+    if isinstance(given, pd.DataFrame | pd.Series):
+        raise SettingError("The second argument is the estimators, not a table. Give groups by keyword: groups=groups.")
     if isinstance(given, Estimator):
         return given
     if callable(given) or isinstance(given, _ScikitLearn):

@@ -11,16 +11,20 @@ import pandas as pd
 from eigenrisk.backtesting.membership import AsOf
 from eigenrisk.data.completion import spans
 from eigenrisk.data.panel import Panel
-from eigenrisk.errors import DataError, SettingError, require_choice
+from eigenrisk.errors import DataError, InfeasibleError, SettingError, require_choice
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.model.risk_model import RiskModel
 from eigenrisk.model.weights import numbers_by_asset, positions, weight_vector
 from eigenrisk.portfolio.constraints import Constraints, ranges
+from eigenrisk.portfolio.feasibility import least
+from eigenrisk.portfolio.limits import Limits
 from eigenrisk.portfolio.lookup import GroupFinder
 from eigenrisk.portfolio.optimisation import max_sharpe, min_tracking_error, min_variance
 
 PORTFOLIOS = ("min_variance", "max_sharpe", "min_tracking_error")
+_ROOM = 1e-5
+"""An interior-point solver needs a little."""
 Portfolio = str | Callable[..., object]
 
 
@@ -66,8 +70,12 @@ class Mandate:
         return cls(portfolio, keywords, None if benchmark is None else _benchmark(benchmark, panel, first), optional)
 
     @property
+    def turnover_limit(self) -> float:
+        return float(limit) if isinstance(limit := self.constraints.get("max_turnover"), Real) else np.inf
+
+    @property
     def limits_turnover(self) -> bool:
-        return self.constraints.get("max_turnover") is not None
+        return self.turnover_limit < np.inf
 
     def followed(self, row: int, columns: Integers) -> Floats | None:
         """The benchmark's weights in force at ``row``, spread over the universe."""
@@ -83,6 +91,20 @@ class Mandate:
     ) -> Floats:
         """Weights in the order of the model's assets. ``risk_free`` is the mean return on cash over the window."""
         keywords = self._keywords(model, current)
+        try:
+            return self._solve(model, past, risk_free, followed, keywords)
+        except InfeasibleError:
+            # Once drift has carried the holdings too far outside the other bounds, every later refit would fail too.
+            if (
+                "max_turnover" not in keywords
+                or not (needed := _least_turnover(model, keywords)) > keywords["max_turnover"]
+            ):
+                raise
+        return self._solve(model, past, risk_free, followed, keywords | {"max_turnover": needed + _ROOM})
+
+    def _solve(
+        self, model: RiskModel, past: Panel, risk_free: float, followed: Floats | None, keywords: dict[str, Any]
+    ) -> Floats:
         if callable(self.portfolio):
             return weight_vector(self.portfolio(model, **keywords), model.assets, fractions=not past.additive)
         if self.portfolio == "min_variance":
@@ -102,11 +124,20 @@ class Mandate:
             finder = GroupFinder(model.hierarchy)
             absent = [name for name in self.optional_groups if name not in finder]
             keywords["group_bounds"] = {name: ends for name, ends in bounds.items() if name not in absent}
-        if isinstance(limit := keywords.pop("max_turnover", None), Real) and current is not None:
+        keywords.pop("max_turnover", None)
+        if current is not None:
             # Assets that left the universe have to be sold, and the proceeds reinvested, whatever the limit.
-            keywords["max_turnover"] = float(limit) + abs(1 - current.sum())
+            keywords["max_turnover"] = self.turnover_limit + abs(1 - current.sum())
             keywords["current"] = pd.Series(current, model.assets)
         return keywords
+
+
+def _least_turnover(model: RiskModel, keywords: dict[str, Any]) -> float:
+    """What it takes to meet the other constraints; NaN if nothing does."""
+    system = Limits.of(model, Constraints.of(keywords)).system
+    row, high = len(system.offsets), system.high.copy()  # turnover is the last of the named quantities
+    high[row] = np.inf
+    return float(system.offsets[-1] + least(system.matrix[[row]].toarray()[0], system._replace(high=high))[0])
 
 
 def _benchmark(given: object, panel: Panel, first: int) -> AsOf:

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from eigenrisk.backtesting.alignment import require_alike
+from eigenrisk.backtesting.alignment import row_labels
 from eigenrisk.data.dates import day
 from eigenrisk.data.examination import arranged
 from eigenrisk.data.frames import as_frame, require_dates
@@ -46,8 +46,8 @@ class AsOf:
             frame = frame.copy()
             frame[words] = text.map(spellings.get).infer_objects()
         values, dates, names, _ = arranged(frame)
-        require_alike(dates, panel, what)
-        latest = _local(dates).searchsorted(_local(panel.dates), side="right") - 1
+        own, rows = (row_labels(each, panel, what) for each in (dates, panel.dates))
+        latest = own.searchsorted(rows, side="right") - 1
         if latest[first] < 0:
             raise DataError(
                 f"The {what} starts on {day(dates[0])}, after the first refit on {day(panel.dates[first])}. "
@@ -66,10 +66,6 @@ class AsOf:
 
     def at(self, row: int) -> Floats:
         return np.asarray(self.values[self.latest[row]], dtype=float)
-
-
-def _local(dates: pd.Index) -> pd.Index:
-    return dates.tz_localize(None).as_unit("us") if isinstance(dates, pd.DatetimeIndex) else dates
 
 
 def membership(table: object, panel: Panel, first: int) -> AsOf:
@@ -94,12 +90,12 @@ def _flags_of_spells(names: pd.Index, starts: pd.Series, ends: pd.Series, dates:
     """Both ends belong to a spell, and an empty one is open."""
     if not isinstance(dates, pd.DatetimeIndex):
         raise DataError("A membership table of start and end dates needs returns with dates.")
-    stamps, days = pd.concat([starts, ends], ignore_index=True), _local(dates.normalize())
+    stamps, days = pd.concat([starts, ends], ignore_index=True), dates.tz_localize(None).normalize().as_unit("us")
     given = (stamps.notna() & (stamps != "")).to_numpy()
     rows = np.repeat([0, len(dates)], len(names))
     if given.any():
         # Read together, so that one date settles whether days or months come first in all.
-        parsed = _local(require_dates(pd.Index(stamps[given].tolist()), None)[0].normalize())
+        parsed = require_dates(pd.Index(stamps[given].tolist()), None)[0].normalize().as_unit("us")
         is_end = rows[given] > 0
         rows[given] = np.where(is_end, days.searchsorted(parsed, side="right"), days.searchsorted(parsed))
     begin, stop = np.split(rows, 2)

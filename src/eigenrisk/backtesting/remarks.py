@@ -17,6 +17,8 @@ from eigenrisk.data.dates import day
 from eigenrisk.data.universe import delisted_rows
 from eigenrisk.errors import DataError, counted, listing
 
+_NEGLIGIBLE = 1e-3
+"""Of turnover: paying costs alone moves it a little."""
 _DECIDING = 0.05
 _OTHER_UNITS = 2.5
 """A forecast that is off by this factor even for equal weights is most likely in other units."""
@@ -83,9 +85,14 @@ def remarks(plan: Plan, refits: Sequence[Refit], tracks: Mapping[str, Track], fa
                 f"{name} forecast {1 / bias:.3g} times the risk that equal weights had. A covariance must be for one "
                 "period and in the unit of the returns, not annualised or in percent."
             )
-        if jump := _deciding_jump(plan, refits, track):
+        if over := int(np.count_nonzero(track.turnover[1:] > plan.mandate.turnover_limit + _NEGLIGIBLE)):
+            yield (
+                f"{name} traded more than max_turnover at {counted(over, 'refit')}, for changes in the universe, "
+                "to return within the other bounds, or after drift during a lag."
+            )
+        for jump in _deciding_jumps(plan, refits, track):
             jumps.setdefault(jump, []).append(name)
-        if singular := sum(bool(np.isnan(score.log_likelihood)) for score in track.scores if score):
+        if singular := sum(score.singular for score in track.scores if score):
             yield f"{name} has no likelihood on {counted(singular, 'window')}, as its covariance is singular."
     for (row, column), names in jumps.items():
         move = format(plan.panel.values[row, column], "+.3g" if plan.panel.additive else "+,.0%")
@@ -96,18 +103,16 @@ def remarks(plan: Plan, refits: Sequence[Refit], tracks: Mapping[str, Track], fa
         )
 
 
-def _deciding_jump(plan: Plan, refits: Sequence[Refit], track: Track) -> tuple[int, int] | None:
-    """The row and column of one asset's extraordinary return, if it caused a large part of a strategy's variance."""
-    squares = track.returns**2
-    if not squares.max() > _DECIDING * squares.sum():
-        return None
-    row = plan.steps[0].trade + int(squares.argmax())
-    at = bisect_right([step.trade for step in plan.steps], row) - 1
-    gains = np.nan_to_num(track.weights[at] * plan.panel.values[row, refits[at].columns])
-    column = int(refits[at].columns[np.abs(gains).argmax()])
-    usual = np.sqrt(np.nanmean(plan.panel.values[plan.steps[at].start : plan.steps[at].cut, column] ** 2))
-    decides = np.abs(gains).max() > np.sqrt(squares.max()) / 2
-    return (row, column) if decides and abs(plan.panel.values[row, column]) > MOST_DEVIATIONS * usual else None
+def _deciding_jumps(plan: Plan, refits: Sequence[Refit], track: Track) -> Iterator[tuple[int, int]]:
+    """The row and column of each extraordinary return of one asset that caused much of a strategy's variance."""
+    squares, values, trades = track.returns**2, plan.panel.values, [step.trade for step in plan.steps]
+    for row in (trades[0] + np.flatnonzero(squares > _DECIDING * squares.sum())).tolist():
+        at = bisect_right(trades, row) - 1
+        gains = np.abs(np.nan_to_num(track.weights[at] * values[row, refits[at].columns]))
+        column = int(refits[at].columns[gains.argmax()])
+        usual = np.sqrt(np.nanmean(values[plan.steps[at].start : plan.steps[at].cut, column] ** 2))
+        if 2 * gains.max() > abs(track.returns[row - trades[0]]) and abs(values[row, column]) > MOST_DEVIATIONS * usual:
+            yield row, column
 
 
 def _equal_bias(track: Track) -> float:
@@ -123,9 +128,7 @@ def _on_the_universe(plan: Plan, refits: Sequence[Refit]) -> Iterator[str]:
     if min(sizes) < len(assets):
         extent = f"{min(sizes):,}" + (f" to {max(sizes):,}" if max(sizes) > min(sizes) else "")
         never = "" if held.all() else f" Never held: {listing(assets[~held])}."
-        lacking = (
-            "no recent returns or too few" if plan.members is None else "no membership, no recent returns or too few"
-        )
+        lacking = ("no membership, " if plan.members else "") + "too short a history, or no moving price"
         yield f"The universe had {extent} of the {counted(len(assets), 'asset')}; the others had {lacking}.{never}"
     stopped = held & np.isnan(plan.panel.values[-delisted_rows(plan.panel.periods_per_year) :]).all(axis=0)
     if stopped.any() and not plan.panel.additive:

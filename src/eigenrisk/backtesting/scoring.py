@@ -36,6 +36,11 @@ class Score(NamedTuple):
     log_likelihood: float
     """For each return observed. NaN for a singular model."""
 
+    @property
+    def singular(self) -> bool:
+        """A period without any return has no likelihood either."""
+        return bool(np.isnan(self.log_likelihood) and not np.isnan(self.standardised).all())
+
 
 @dataclass(frozen=True, eq=False)
 class Trial:
