@@ -1,0 +1,62 @@
+"""Theory-implied correlation (Lopez de Prado, 2019)."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from eigenrisk.errors import counted
+from eigenrisk.estimators.base import Estimate, Estimator, Evidence
+from eigenrisk.estimators.naming import names_and_signs
+from eigenrisk.hierarchy.clustering import default_hierarchy
+from eigenrisk.hierarchy.levels import Hierarchy
+from eigenrisk.hierarchy.sample import SortedReturns, name_order
+from eigenrisk.hierarchy.taxonomy import implied_correlation, theory_tree
+from eigenrisk.linalg.arrays import Floats
+from eigenrisk.linalg.blocks import BlockDiagonal
+from eigenrisk.linalg.covariance import FactorCovariance
+from eigenrisk.linalg.eigen import symmetric_eigenpairs
+from eigenrisk.linalg.random_matrix import count_above_edge
+
+_MOST_FACTORS = 80
+_LEAST_NOISE = 1e-4
+"""Heights need not rise, so the tree's matrix can have negative eigenvalues, and they can outweigh the other noise."""
+
+
+@dataclass(frozen=True)
+class TheoryImplied(Estimator):
+    """Correlations read off a dendrogram that respects the groups, with the noise in their spectrum averaged.
+
+    The result is always positive definite. Without groups, it clusters the assets first. It works on an
+    assets x assets matrix, so it suits a few thousand assets at most.
+    """
+
+    uses_groups: ClassVar[bool] = True
+
+    def estimate(self, evidence: Evidence) -> Estimate:
+        data, assets, notes = evidence.data, evidence.panel.assets, []
+        hierarchy = evidence.hierarchy
+        if hierarchy is None:
+            hierarchy = default_hierarchy(data.z, assets)
+            notes.append(f"No groups were given, so {counted(len(hierarchy.levels[0].names), 'cluster')} stand in.")
+        sample = SortedReturns.of(data.z, assets)
+        tree = theory_tree(sample.z, Hierarchy(hierarchy.frame.iloc[name_order(assets)]).levels)
+        betas, noise = denoised(implied_correlation(tree), data.degrees)
+        betas = betas[sample.restore]
+        # Dividing by the diagonal that the averaging left makes it a correlation matrix again.
+        scale = data.volatility / np.sqrt(np.einsum("ij,ij->i", betas, betas) + noise)
+        names, signs = names_and_signs(betas, evidence)
+        betas *= signs
+        structure = FactorCovariance.of(betas * scale[:, None], np.eye(len(signs)), BlockDiagonal(noise * scale**2))
+        portfolios = betas / np.einsum("ij,ij->j", betas, betas) / scale[:, None]
+        return Estimate(structure, names, data.portfolio_returns(portfolios), hierarchy, tuple(notes))
+
+
+def denoised(correlation: Floats, degrees: int) -> tuple[Floats, float]:
+    """The matrix with its eigenvalues under the Marchenko-Pastur edge averaged, as ``betas @ betas.T + noise * I``."""
+    size = len(correlation)
+    values, vectors = symmetric_eigenpairs(correlation, min(max(1, min(size, degrees) // 2), _MOST_FACTORS))
+    above = count_above_edge(values, size, size, degrees)
+    count = max(1, min(above, int(np.count_nonzero(values > 2 * _LEAST_NOISE))))
+    noise = max((size - values[:count].sum()) / max(size - count, 1), _LEAST_NOISE)
+    return vectors[:, :count] * np.sqrt(np.maximum(values[:count] - noise, 1e-12)), float(noise)

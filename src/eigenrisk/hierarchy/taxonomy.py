@@ -1,0 +1,72 @@
+"""Trees that lean on a taxonomy: a little, by a tilt, or wholly, as in theory-implied correlation."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from eigenrisk.hierarchy.levels import UNLABELLED, Level, members_of
+from eigenrisk.hierarchy.partitions import group_sums
+from eigenrisk.hierarchy.trees import Adjustment, lowest_first, renumbered, with_sizes
+from eigenrisk.linalg.arrays import Floats
+from eigenrisk.linalg.memory import require_room
+
+
+def tilted_toward(levels: Sequence[Level], tilt: float) -> Adjustment:
+    """Blends each correlation with the share of levels at which the two assets have the same label.
+
+    That share is itself a correlation matrix, so the distance stays Euclidean. Its weight is the square of ``tilt``,
+    because its gaps are several times those between real correlations.
+    """
+    labels = []
+    for level in levels:
+        unlabelled = np.array([name.endswith(UNLABELLED) for name in level.names])[level.codes]
+        labels.append(np.where(unlabelled, -1 - np.arange(len(unlabelled)), level.codes))
+
+    def adjust(block: Floats, start: int) -> None:
+        block *= 1 - tilt**2
+        for codes in labels:
+            block += tilt**2 / len(labels) * (codes[start : start + len(block), None] == codes[start:])
+
+    return adjust
+
+
+def theory_tree(z: Floats, levels: Sequence[Level]) -> Floats:
+    """The dendrogram that respects a taxonomy (Lopez de Prado, 2019), on the distance sqrt(2 (1 - correlation)).
+
+    Level by level from the finest, the children of each parent are joined by single linkage, and the distance between
+    two groups is the mean over their assets. Merges come in that order, so heights may fall from a level to the next.
+    """
+    from scipy.cluster.hierarchy import linkage
+    from scipy.spatial.distance import squareform
+
+    size = z.shape[1]
+    require_room(size**2, f"The theory-implied tree of {size:,} assets", "HPCA and the default model need none.")
+    distances = z.T @ z
+    distances *= -2 / (len(z) - 1)
+    distances += 2
+    np.sqrt(np.maximum(distances, 0, out=distances), out=distances)
+    weights: Floats = np.ones(size)
+    merges, nodes, made = [np.zeros((0, 4))], np.arange(size), size
+    for parents in [levels[-1].codes, *(level.parents for level in reversed(levels))]:
+        families, first = [family for family in members_of(parents) if len(family) > 1], made
+        heads = np.empty(parents.max() + 1, dtype=np.intp)
+        heads[parents] = nodes
+        trees = [np.zeros((0, 4))]
+        for family in families:
+            means = distances[np.ix_(family, family)] / np.outer(weights[family], weights[family])
+            trees.append(renumbered(linkage(squareform(means, checks=False), "single"), nodes[family], made))
+            made += len(family) - 1
+            heads[parents[family[0]]] = made - 1
+        level_merges = np.vstack(trees)
+        merges.append(lowest_first(level_merges, first))
+        nodes = np.r_[np.arange(first), first + np.argsort(level_merges[:, 2], kind="stable").argsort()][heads]
+        distances, weights = group_sums(group_sums(distances.T, parents).T, parents), np.asarray(np.bincount(parents, weights), dtype=float)
+    return with_sizes(np.vstack(merges))
+
+
+def implied_correlation(tree: Floats) -> Floats:
+    """Every pair gets the correlation whose distance is the height at which it is first joined."""
+    from scipy.cluster.hierarchy import cophenet
+    from scipy.spatial.distance import squareform
+
+    return np.asarray(squareform(1 - cophenet(tree) ** 2 / 2) + np.eye(len(tree) + 1)) if len(tree) else np.ones((1, 1))
