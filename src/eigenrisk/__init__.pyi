@@ -41,3 +41,4 @@ from .portfolio.optimisation import min_tracking_error as min_tracking_error
 from .portfolio.optimisation import min_variance as min_variance
 from .portfolio.scenarios import exposures as exposures
 from .portfolio.scenarios import stress as stress
+from .reporting.page import report as report

@@ -50,13 +50,13 @@ def _blank_stale_quotes(values: Floats, length: int) -> Flags:
     return had_any
 
 
-def usable(panel: Panel, *, live_only: bool = True) -> Panel:
+def usable(panel: Panel, *, live_only: bool = True, least: int | None = None) -> Panel:
     """The assets that can be modelled, in memory of their own, with stale quotes turned into gaps.
 
     A forecast takes only those that still trade; a description of the past (``live_only=False``) keeps the others.
     """
     values = np.array(panel.values, order="F")
-    n_periods = len(values)
+    n_periods, least = len(values), least or least_rows(panel)
     stale = _blank_stale_quotes(values, frozen_rows(panel.periods_per_year))
     count = np.full(values.shape[1], n_periods)
     gappy = np.isnan(np.ones(n_periods) @ values)
@@ -69,7 +69,7 @@ def usable(panel: Panel, *, live_only: bool = True) -> Panel:
         "whose returns never vary": (stale & (count == 0)) | _constant(values, count),
         "whose price has stopped moving": silent & stale & at_a_standstill,
         "with no recent returns (delisted?)": silent,
-        f"with fewer than {least_rows(panel)} returns": count < least_rows(panel),
+        f"with fewer than {least} returns": count < least,
     }
     keep, notes = np.ones(len(count), dtype=bool), []
     for reason, applies in reasons.items():

@@ -3,14 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import ClassVar
 
+import numpy as np
 import pandas as pd
 
 from eigenrisk.data.completion import Standardised, gap_notes, standardise
 from eigenrisk.data.examination import examine
 from eigenrisk.data.panel import Panel
 from eigenrisk.data.universe import usable
+from eigenrisk.errors import SettingError
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.covariance import FactorCovariance
@@ -20,12 +23,16 @@ from eigenrisk.model.risk_model import RiskModel
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """What an estimator works from. ``data`` is ``panel`` standardised and complete; ``hierarchy`` has its assets."""
+    """What an estimator works from. ``hierarchy`` has the panel's assets."""
 
     panel: Panel
-    data: Standardised
     hierarchy: Hierarchy | None
     previous: RiskModel | None
+
+    @cached_property
+    def data(self) -> Standardised:
+        """The panel, standardised and complete."""
+        return standardise(self.panel.values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +52,8 @@ class Estimator(ABC):
 
     uses_groups: ClassVar[bool] = False
     """Whether groups shape the covariance, and do not just label it."""
+    least_returns: ClassVar[int | None] = None
+    """The shortest history that it can use, if that is less than the shared rule's."""
 
     def fit(
         self,
@@ -67,15 +76,16 @@ class Estimator(ABC):
         previous
             An earlier model, whose factors' names and signs are kept where they still apply. Risk is unaffected.
         """
-        panel = usable(examine(returns, periods_per_year))
-        data = standardise(panel.values)
+        panel = usable(examine(returns, periods_per_year), least=self.least_returns)
+        if previous is not None and not isinstance(previous, RiskModel):
+            raise SettingError(f"previous must be an earlier RiskModel, not a {type(previous).__name__}.")
         hierarchy = None if groups is None else Hierarchy.matched(groups, panel.assets)
-        found = self.estimate(Evidence(panel, data, hierarchy, previous))
+        found = self.estimate(Evidence(panel, hierarchy, previous))
         unlabelled = hierarchy.notes if hierarchy and self.uses_groups else ()
         return RiskModel(
             found.structure,
             pd.Index(distinct(found.factors), name="factor", dtype=str),
-            panel.noting(*gap_notes(panel, data.gappy), *unlabelled, *found.notes),
+            panel.noting(*gap_notes(panel, np.isnan(panel.values.sum(axis=0))), *unlabelled, *found.notes),
             found.scores,
             found.hierarchy,
             type(self).__name__,

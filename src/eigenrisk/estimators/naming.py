@@ -1,48 +1,68 @@
-"""Names and signs for factors that are eigenvectors, steady from one fit to the next."""
+"""Names and signs for statistical factors, steady from one fit to the next."""
+
+from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
-from eigenrisk.estimators.base import Evidence
-from eigenrisk.linalg.arrays import Floats
+from eigenrisk.estimators.base import Estimate, Evidence
+from eigenrisk.linalg.arrays import Floats, Integers
+from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.linalg.eigen import positive_signs
 from eigenrisk.model.labels import distinct, label_components
-from eigenrisk.model.risk_model import COMMON_BETA
 
-_MOST_LABELLED = 30
+_MOST_LABELLED = 40
 """Later eigenvectors are noise, and go by their rank."""
 _SAME_FACTOR = 0.7
-"""The cosine from which two fits' factors count as one; above 1 / sqrt(2), no factor could match two."""
+"""The cosine from which two fits' factors can count as one."""
 
 
 def names_and_signs(vectors: Floats, evidence: Evidence) -> tuple[list[str], Floats]:
     """For ``vectors``, assets x factors: loadings over volatility, largest factor first."""
-    assets = evidence.panel.assets
-    signs = positive_signs(vectors, assets)
-    leading = (vectors * signs)[:, :_MOST_LABELLED]
-    names = label_components(leading / np.linalg.norm(leading, axis=0), assets, evidence.hierarchy)
-    inherited = _inherited(vectors[:, :_MOST_LABELLED], evidence)
-    # Inherited names come first, so that it is a newcomer that gets a number after a repeated name.
-    order = [*inherited, *(column for column in range(len(names)) if column not in inherited)]
-    for column, (name, sign) in inherited.items():
-        names[column], signs[column] = name, sign
-    for column, name in zip(order, distinct([names[column] for column in order]), strict=True):
-        names[column] = name
+    signs = positive_signs(vectors, evidence.panel.assets)
+    names = label_components((vectors * signs)[:, :_MOST_LABELLED], evidence.panel.assets, evidence.hierarchy)
     return [*names, *(f"PC{rank + 1}" for rank in range(len(names), vectors.shape[1]))], signs
 
 
-def _inherited(vectors: Floats, evidence: Evidence) -> dict[int, tuple[str, float]]:
-    """The previous model's name and sign, for each column that is clearly one of its factors."""
-    previous = evidence.previous
+def continued(estimate: Estimate, evidence: Evidence) -> Estimate:
+    """The same covariance, with the previous model's name and sign on each factor that is clearly one of its own."""
+    previous, structure = evidence.previous, estimate.structure
     if previous is None:
-        return {}
+        return estimate
     rows = previous.assets.get_indexer(evidence.panel.assets)
-    names = previous.factors[: min(previous.structure.n_core, _MOST_LABELLED)]
-    earlier = previous.structure.core_loadings[:, : len(names)] / previous.standardised.volatility[:, None]
-    cosines = matched_cosines(vectors[rows >= 0], earlier[rows[rows >= 0]][:, names != COMMON_BETA])
-    return {new: (names[names != COMMON_BETA][old], np.sign(cosine)) for new, old, cosine in cosines}
+    shared = np.flatnonzero(rows >= 0)
+    names, signs, earlier_names = list(estimate.factors), np.ones(structure.n_factors), previous.factors.tolist()
+    inherited = np.zeros(len(names), dtype=bool)
+    for new, old, sign in _matches(structure.subset(shared), previous.structure.subset(rows[shared])):
+        names[new], signs[new], inherited[new] = earlier_names[old], sign, True
+    # Inherited names go first, so that it is a newcomer that gets a number after a repeated name.
+    order = np.argsort(~inherited, kind="stable").tolist()
+    for column, name in zip(order, distinct([names[column] for column in order]), strict=True):
+        names[column] = name
+    return replace(estimate, structure=structure.rescaled_factors(signs), factors=names, scores=estimate.scores * signs)
 
 
-def matched_cosines(new: Floats, old: Floats) -> list[tuple[int, int, float]]:
-    lengths = np.outer(np.linalg.norm(new, axis=0), np.linalg.norm(old, axis=0))
-    cosines = new.T @ old / np.where(lengths > 0, lengths, np.inf)
-    return [(int(i), int(j), float(cosines[i, j])) for i, j in np.argwhere(np.abs(cosines) > _SAME_FACTOR)]
+def _matches(new: FactorCovariance, old: FactorCovariance) -> list[tuple[int, int, float]]:
+    """Pairs of factors that are each other's nearest, with the sign of their cosine."""
+    if not new.size:
+        return []
+    new, old = new.correlation(), old.correlation()
+    core = _nearest(*(sparse.csc_array(side.core_loadings[:, :_MOST_LABELLED]) for side in (new, old)))
+    local = _nearest(new.local_loadings, old.local_loadings)
+    return [*core, *((new.n_core + i, old.n_core + j, sign) for i, j, sign in local)]
+
+
+def _nearest(new: sparse.csc_array, old: sparse.csc_array) -> list[tuple[int, int, float]]:
+    products = (new.T @ old).tocoo()
+    rows: Integers = products.coords[0]
+    columns: Integers = products.coords[1]
+    cosines = products.data / np.sqrt(new.power(2).sum(axis=0)[rows] * old.power(2).sum(axis=0)[columns])
+    close = np.flatnonzero(np.abs(cosines) > _SAME_FACTOR)
+    pairs: dict[int, tuple[int, int, float]] = {}
+    taken: set[int] = set()
+    for entry in close[np.argsort(-np.abs(cosines[close]), kind="stable")]:
+        row, column = int(rows[entry]), int(columns[entry])
+        if row not in pairs and column not in taken:
+            pairs[row] = row, column, float(np.sign(cosines[entry]))
+            taken.add(column)
+    return list(pairs.values())

@@ -6,7 +6,7 @@ import numpy as np
 
 from eigenrisk.errors import SettingError, counted, listing, require_count
 from eigenrisk.estimators.base import Estimate, Estimator, Evidence
-from eigenrisk.estimators.naming import names_and_signs
+from eigenrisk.estimators.naming import continued, names_and_signs
 from eigenrisk.linalg.blocks import BlockDiagonal
 from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.linalg.eigen import gram_eigenpairs
@@ -61,4 +61,5 @@ class OrthogonalFactors(Estimator):
         portfolios = weighted @ np.linalg.inv(betas.T @ weighted) / data.volatility[:, None]
         remainder = BlockDiagonal(np.maximum(left, 0) * data.volatility**2)
         structure = FactorCovariance.of(betas * data.volatility[:, None], np.eye(len(values)), remainder)
-        return Estimate(structure, names, data.portfolio_returns(portfolios), evidence.hierarchy, tuple(notes))
+        scores = data.portfolio_returns(portfolios)
+        return continued(Estimate(structure, names, scores, evidence.hierarchy, tuple(notes)), evidence)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenrisk.estimators.base import Estimate, Estimator, Evidence
-from eigenrisk.estimators.naming import names_and_signs
+from eigenrisk.estimators.naming import continued, names_and_signs
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.blocks import BlockDiagonal
 from eigenrisk.linalg.covariance import FactorCovariance
@@ -31,7 +31,7 @@ class _Spectral(Estimator):
         above = np.maximum(variances - unspanned, 0)
         remainder = BlockDiagonal(np.full(len(vectors), unspanned))
         structure = FactorCovariance.of(vectors, np.diag(above), remainder)
-        return Estimate(structure, names, data.portfolio_returns(vectors), evidence.hierarchy)
+        return continued(Estimate(structure, names, data.portfolio_returns(vectors), evidence.hierarchy), evidence)
 
 
 @dataclass(frozen=True)

@@ -127,6 +127,17 @@ class FactorCovariance:
         column = scale[:, None]
         return self._with(self.core_loadings * column, self.local_loadings * column, self.remainder.scaled(scale))
 
+    def rescaled_factors(self, units: Floats) -> Self:
+        """The same covariance, with each factor's returns multiplied by its unit and its loadings divided."""
+        core, local = units[: self.n_core], units[self.n_core :]
+        return type(self)(
+            self.core_loadings / core,
+            self.core_covariance * np.outer(core, core),
+            sparse.csc_array(self.local_loadings * (1 / local)),
+            self.local_variances * local**2,
+            self.remainder,
+        )
+
     def correlation(self) -> Self:
         return self.scaled(1 / np.sqrt(self.diagonal))
 

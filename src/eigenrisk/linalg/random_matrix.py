@@ -24,3 +24,17 @@ def count_above_edge(eigenvalues: Floats, trace: float, n_assets: int, n_periods
     """How many of the leading ``eigenvalues`` each stand above the edge of the noise that they leave."""
     edge = noise_edge(noise_left(eigenvalues, trace, n_assets, n_periods), n_assets / n_periods)
     return int(np.cumprod(eigenvalues > edge)[: n_assets - 1].sum())
+
+
+def signal_share(eigenvalues: Floats, noise: float, ratio: float) -> Floats:
+    """The share of each sample eigenvalue that is still signal out of sample; zero inside the noise band.
+
+    In the spiked model, this is the true spike times the squared cosine between the true and the sample eigenvector.
+    """
+    relative = eigenvalues / max(noise, 1e-12 * eigenvalues[0], np.finfo(float).tiny)
+    share = np.zeros(len(relative))
+    above = relative > noise_edge(1.0, ratio)
+    gap = relative[above] - 1 - ratio
+    spike = (gap + np.sqrt(np.maximum(gap**2 - 4 * ratio, 0))) / 2
+    share[above] = (spike**2 - ratio) / (spike + ratio) / relative[above]
+    return np.maximum(share, 0)

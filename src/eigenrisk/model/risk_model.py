@@ -142,7 +142,8 @@ class RiskModel(Displayed):
 
     def volatility(self, weights: object) -> float:
         """The annualised volatility of a portfolio: a Series or dict of fractions, by asset."""
-        return float(np.sqrt(self.structure.variance(weight_vector(weights, self.assets)) * self.periods_per_year))
+        vector = weight_vector(weights, self.assets, fractions=not self.history.additive)
+        return float(np.sqrt(self.structure.variance(vector) * self.periods_per_year))
 
     def subset(self, assets: Iterable[object]) -> Self:
         """The same model of fewer assets, in the order given."""

@@ -1,0 +1,110 @@
+"""Makes the forecast hold for optimised portfolios, which hedge estimated betas as if they were true."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import linalg
+
+from eigenrisk.estimators.nested.cleaning import Cleaned
+from eigenrisk.estimators.nested.factors import shares_of
+from eigenrisk.estimators.nested.gaps import Gaps
+from eigenrisk.estimators.nested.recency import Recency, normalised
+from eigenrisk.linalg.arrays import Flags, Floats
+from eigenrisk.linalg.covariance import FactorCovariance
+from eigenrisk.linalg.subspace import Leading, leading
+
+_QUIET, _CALM = 0.2, 0.6
+"""Of the median asset's volatility."""
+_REPLAYS, _MONTHS_HELD = 3, 2
+_LEAST_ROWS = 20
+_OUTLIER = 55
+"""Times the median squared surprise: five standard deviations."""
+_MOST_MOVED = 0.8
+_TAKEN_FROM_BETAS = 0.5
+_RSPEC = 1.05
+
+
+def in_the_market(returns: Floats, gaps: Gaps, cleaned: Cleaned, found: Leading) -> Flags:
+    """False for cash, bonds and the like: far quieter than the rest, or quiet, set apart and unmoved by the market.
+
+    An optimiser hedges with whatever is left out, so the quiet end of an unbroken range of stocks stays in.
+    """
+    n_periods = returns.shape[1]
+    volatility = np.sqrt(gaps.toward_peers(gaps.mean(np.square(returns), np.full(n_periods, 1 / n_periods))))
+    relative = volatility / np.median(volatility)
+    variance = np.einsum("ij,ij,j->i", cleaned.z, cleaned.z, cleaned.weights)
+    correlation = found.vectors[:, 0] * np.sign(found.vectors[:, 0].sum()) * np.sqrt(found.values[0] / variance)
+    ladder = np.sort(relative)
+    breaks = ladder[:-1][(ladder[1:] > _APART * ladder[:-1]) & (ladder[:-1] < _CALM)]
+    apart = (relative <= breaks.max(initial=0)) & (correlation < _UNMOVED)
+    return np.asarray((relative >= _QUIET) & ~apart)
+
+
+def shortfall(
+    returns: Floats,
+    cleaned: Cleaned,
+    gaps: Gaps,
+    found: Leading,
+    members: Flags,
+    recency: Recency,
+    periods_per_year: float,
+) -> float:
+    """Realised over forecast variance of minimum-variance portfolios, fitted and held inside the window; at least 1."""
+    z, n_periods = cleaned.z, cleaned.z.shape[1]
+    if n_periods < _LEAST_ROWS or members.sum() < 2:
+        return 1.0
+    hold = min(max(round(_MONTHS_HELD * periods_per_year / 12), _HOLDROWS), n_periods // 10)
+    squares, surprises = np.square(z), []
+    for stop in n_periods - hold * np.arange(1, _REPLAYS + 1):
+        weights, forecast = normalised(cleaned.weights[:stop]), recency.until(stop).forecast
+        past = leading(z[:, :stop], weights, len(found.values), found.series[:, :stop], passes=2)
+        settled, latest = (squares[:, :stop] @ np.column_stack([weights, forecast])).T
+        shares = np.zeros(len(past.values))
+        lasting = shares_of(past, settled.sum(), 1 / (weights @ weights))
+        shares[: len(lasting)] = lasting
+        # The residuals' variance from their expansion, which saves building them.
+        moments, cross = past.series * forecast @ past.series.T, z[:, :stop] @ (past.series * forecast).T
+        left = latest + np.einsum("ij,ij->i", past.vectors, past.vectors @ moments - 2 * cross)
+        specific = np.maximum(_RSPEC * left + past.vectors**2 @ (past.values * (1 - shares)), 1e-3 * latest)
+        # Only assets with a history by then could have been held.
+        held = members & (latest > 0)
+        held[gaps.assets] &= gaps.observed[:, :stop].sum(axis=1) >= stop / 2
+        if held.any():
+            root = (past.vectors * np.sqrt(shares * moments.diagonal()))[held]
+            portfolio = np.zeros(len(z))
+            portfolio[held] = _least_risk(root, specific[held], 1 / cleaned.scale[held]) / cleaned.scale[held]
+            surprises.append(portfolio @ returns[:, stop : stop + hold] / np.sqrt(portfolio.sum()))
+    if not surprises:
+        return 1.0
+    squared = np.concatenate(surprises) ** 2
+    return max(float(np.minimum(squared, _OUTLIER * np.median(squared)).mean()), 1.0)
+
+
+_HOLDROWS = 42
+_APART = 1.25
+_UNMOVED = 0.4
+
+
+def _least_risk(root: Floats, specific: Floats, budget: Floats) -> Floats:
+    """``inverse(root @ root.T + diag(specific)) @ budget``."""
+    scaled = root / specific[:, None]
+    capacitance = np.eye(root.shape[1]) + root.T @ scaled
+    return np.asarray(budget / specific - scaled @ np.linalg.solve(capacitance, scaled.T @ budget))
+
+
+def with_common_beta(structure: FactorCovariance, members: Flags, ratio: float) -> FactorCovariance:
+    """Adds a last core factor, on which every member loads one, so that no fully invested portfolio can hedge it.
+
+    Its variance lifts the least possible variance by ``ratio``. Part of it is taken from the estimated betas.
+    """
+    market = members / members.sum()
+    covariance = structure.core_covariance
+    direction = covariance @ (market @ structure.core_loadings)
+    market_variance = float(market @ structure.core_loadings @ direction)
+    moved = 0.0
+    if ratio > 1 and market_variance > 0:
+        inside = structure if members.all() else structure.subset(np.flatnonzero(members))
+        moved = min((ratio - 1) / inside.solve(np.ones(inside.size)).sum(), _MOST_MOVED * market_variance)
+        covariance = covariance - _TAKEN_FROM_BETAS * moved * np.outer(direction, direction) / market_variance**2
+    loadings = np.column_stack([structure.core_loadings, members])
+    return replace(structure, core_loadings=loadings, core_covariance=linalg.block_diag(covariance, moved))

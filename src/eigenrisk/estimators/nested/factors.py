@@ -1,0 +1,109 @@
+"""Finds factors from the top down, each from what the earlier ones left, and shrinks each to what will last."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from eigenrisk.estimators.nested.cleaning import Cleaned
+from eigenrisk.estimators.nested.recency import Recency, normalised
+from eigenrisk.hierarchy.levels import Level
+from eigenrisk.linalg.arrays import Floats, Integers
+from eigenrisk.linalg.random_matrix import count_above_edge, noise_left, signal_share
+from eigenrisk.linalg.subspace import Leading, leading
+
+_MOST_STRONG, _MOST_IN_GROUP, _MOST_WEAK = 12, 6, 24
+_STRONG = 0.75
+"""The share of signal from which a component goes before the groups. Groups pin down weaker ones with less noise."""
+_BETA_GAIN = 0.45
+_CHOSEN = 1.0
+
+
+class Factors(NamedTuple):
+    loadings: Floats
+    """Assets x factors, on the cleaned scale, already shrunk."""
+    series: Floats
+    """Factors x dates."""
+
+
+class GroupFactors(NamedTuple):
+    depth: int
+    group: str
+    members: Integers
+    factors: Factors
+
+
+def shares_of(found: Leading, trace: float, effective_rows: float) -> Floats:
+    """The share of signal in each of the components above the noise edge; the first always counts."""
+    n_assets = len(found.vectors)
+    values = found.values[: max(1, min(n_assets, int(effective_rows)) // 2)]
+    count = max(1, count_above_edge(values, trace, n_assets, effective_rows))
+    noise = noise_left(values, trace, n_assets, effective_rows)[count - 1]
+    return signal_share(values[:count], noise, n_assets / effective_rows)
+
+
+def market_wide(cleaned: Cleaned) -> tuple[Leading, Floats]:
+    """The components above the noise edge, the market first, and the share of signal in each."""
+    z, weights = cleaned.z, cleaned.weights
+    found = leading(z, weights, _MOST_STRONG, cleaned.series, passes=2)
+    shares = shares_of(found, np.einsum("ij,ij->j", z, z) @ weights, cleaned.effective_rows)
+    return first(found, len(shares)), shares
+
+
+def first(found: Leading, count: int) -> Leading:
+    return Leading(found.values[:count], found.vectors[:, :count], found.series[:count])
+
+
+def take_strong(z: Floats, found: Leading, shares: Floats) -> tuple[Factors, Floats, Floats]:
+    """The strong factors, the residuals, and each asset's variance that they took but is noise."""
+    count = max(1, int(np.count_nonzero(shares > _STRONG)))
+    (values, vectors, series), shares = first(found, count), shares[:count]
+    residuals = vectors @ series
+    np.subtract(z, residuals, out=residuals)
+    return Factors(vectors * np.sqrt(shares), series), residuals, vectors**2 @ (values * (1 - shares))
+
+
+def beta_drift(residuals: Floats, market: Floats, weights: Floats, recency: Recency) -> Floats:
+    """The part of each asset's recent change in market loading that is expected to persist."""
+    recent = normalised(weights / recency.slow * recency.medium) * market
+    return np.asarray(_BETA_GAIN * (residuals @ recent) / (recent @ market))
+
+
+def take_from(residuals: Floats, weights: Floats, most: int, luck: float = 1.0) -> Factors:
+    """Up to ``most`` factors of these residuals, which lose in place the variance that the factors explain.
+
+    ``luck`` widens the noise band, as if there were that many times the assets.
+    """
+    n_assets = len(residuals)
+    spread = np.sqrt(np.square(residuals) @ weights + 1e-12)[:, None]
+    values, vectors, series = leading(residuals / spread, weights, min(most, n_assets - 1), passes=4)
+    shares = signal_share(values, (n_assets - values[0]) / (n_assets - 1), luck * n_assets * (weights @ weights))
+    count = np.count_nonzero(shares)
+    loadings, series, shares = vectors[:, :count] * spread, series[:count], shares[:count]
+    if count:
+        residuals -= (loadings * (1 - np.sqrt(1 - shares))) @ series
+    return Factors(loadings * np.sqrt(shares), series)
+
+
+def take_groups(residuals: Floats, weights: Floats, levels: tuple[Level, ...], clustered: bool) -> list[GroupFactors]:
+    """Each group's factors, coarse levels first. A group with nothing above its noise adds none.
+
+    Clusters were picked because they moved together in these very dates, and are held to a higher bar.
+    """
+    found = []
+    for depth, level in enumerate(levels):
+        for name, members in zip(level.names, level.members, strict=True):
+            if 1 < len(members) < len(residuals):
+                part = residuals[members]
+                luck = 1 + clustered * _CHOSEN * np.log(len(residuals) / len(members))
+                factors = take_from(part, weights, _MOST_IN_GROUP, luck)
+                if len(factors.series):
+                    residuals[members] = part
+                    found.append(GroupFactors(depth, name, members, factors))
+    return found
+
+
+def take_weak(residuals: Floats, weights: Floats, wanted: bool = True) -> Factors:
+    """Themes that cut across the groups."""
+    if not wanted or len(residuals) == 1:
+        return Factors(np.zeros((len(residuals), 0)), residuals[:0])
+    return take_from(residuals, weights, _MOST_WEAK)

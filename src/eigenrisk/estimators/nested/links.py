@@ -1,0 +1,72 @@
+"""Correlations that the factors leave between residuals: share classes, and any in a small universe."""
+
+import numpy as np
+from scipy import sparse
+
+from eigenrisk.hierarchy.levels import members_of
+from eigenrisk.linalg.arrays import Floats, Integers
+from eigenrisk.linalg.eigen import symmetric_eigenpairs
+
+_TWIN_RETURNS, _TWIN_RESIDUALS = 0.9, 0.7
+_MOST_SHARED = 0.98
+"""Series that were identical may part, as share classes do, so their spread is never riskless."""
+_BITS, _ORDERS, _MOST_DIFFERING_BITS = 64, 48, 21
+_TRUST = 0.6
+
+
+def _unit_rows(values: Floats, weights: Floats) -> Floats:
+    weighted = values * np.sqrt(weights)
+    return np.asarray(weighted / (np.linalg.norm(weighted, axis=1)[:, None] + 1e-150))
+
+
+def _similar_pairs(residuals: Floats, weights: Floats) -> tuple[Integers, Integers]:
+    """Candidates, without comparing all pairs: similar series fall on the same side of most random hyperplanes.
+
+    Sorted by those sides, taken in many orders, they are neighbours in some.
+    """
+    rng = np.random.default_rng(0)
+    sides = residuals @ (rng.standard_normal((len(weights), _BITS)) * np.sqrt(weights)[:, None]) > 0
+    place_values = 0.5 ** rng.permuted(np.tile(np.arange(_BITS), (_ORDERS, 1)), axis=1)
+    order = np.argsort(place_values @ sides.T, axis=1)
+    signatures = np.packbits(sides, axis=1).view(np.uint64)[order, 0]
+    close = np.bitwise_count(signatures[:, 1:] ^ signatures[:, :-1]) <= _MOST_DIFFERING_BITS
+    one, other = order[:, 1:][close], order[:, :-1][close]
+    return np.divmod(np.unique(np.minimum(one, other) * len(sides) + np.maximum(one, other)), len(sides))
+
+
+def twins(z: Floats, residuals: Floats, weights: Floats) -> list[tuple[Integers, Floats]]:
+    """Sets of assets that are nearly one security, each with its members' correlations to what they alone share."""
+    one, other = _similar_pairs(residuals, weights)
+    for values, least in ((residuals, _TWIN_RESIDUALS), (z, _TWIN_RETURNS)):
+        parts = np.array_split(np.arange(len(one)), len(one) // 256 + 1)
+        alike = [_correlations(values[one[part]], values[other[part]], weights) > least for part in parts]
+        one, other = one[np.concatenate(alike)], other[np.concatenate(alike)]
+    if not len(one):
+        return []
+    from scipy.sparse.csgraph import connected_components
+
+    assets, ends = np.unique([one, other], return_inverse=True)
+    links = sparse.coo_array((np.ones(len(one)), tuple(ends.reshape(2, -1))), shape=(len(assets), len(assets)))
+    found = []
+    for positions in members_of(connected_components(links, directed=False)[1]):
+        unit = _unit_rows(residuals[assets[positions]], weights)
+        (value,), vector = symmetric_eigenpairs(unit @ unit.T, 1)
+        shared = vector[:, 0] ** 2 * (value - 1) * len(unit) / (len(unit) - 1)
+        found.append((assets[positions], np.sqrt(np.minimum(shared, _MOST_SHARED))))
+    return found
+
+
+def _correlations(one: Floats, other: Floats, weights: Floats) -> Floats:
+    return np.asarray((one * other) @ weights / np.sqrt((one**2 @ weights) * (other**2 @ weights) + 1e-300))
+
+
+def residual_correlation(residuals: Floats, weights: Floats) -> Floats:
+    """The residuals' correlation matrix, shrunk toward zero by the share of it that is sampling noise."""
+    unit = _unit_rows(residuals, weights)
+    correlation = unit @ unit.T
+    np.fill_diagonal(correlation, 0)
+    squares = unit**2
+    noise = (squares.sum(axis=0) ** 2).sum() - (squares**2).sum()
+    correlation *= _TRUST * max(0, 1 - noise / max((correlation**2).sum(), 1e-300))
+    np.fill_diagonal(correlation, 1)
+    return correlation
