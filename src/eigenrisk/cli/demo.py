@@ -1,0 +1,42 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from eigenrisk.cli.options import Json
+from eigenrisk.cli.report import Output, publish
+from eigenrisk.data.simulation import simulate
+from eigenrisk.reporting.page import report
+
+_ASSETS, _DAYS, _HOLDINGS = 200, 1260, 45
+_FAVOURED = ("Technology", "Energy")
+
+
+def run(*, output: Output = Path("report.html"), json: Json = False) -> None:
+    """Write a report on a simulated market."""
+    returns, groups = simulate(_ASSETS, _DAYS)
+    holdings, benchmark = _made_up_books(groups["sector"][returns.iloc[-1].notna()])
+    publish(
+        lambda moved: report(
+            returns,
+            groups,
+            holdings,
+            benchmark,
+            hold="quarter",
+            title="A simulated stock market",
+            notice="The returns, the portfolio and the benchmark are simulated. Nothing here describes a real market.",
+            command="eigenrisk demo",
+            progress=moved,
+        ),
+        output,
+        json,
+    )
+
+
+def _made_up_books(sectors: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """A fund that picks stocks and leans to two sectors, and an index weighted by size."""
+    rng = np.random.default_rng(0)
+    sizes = pd.Series(rng.lognormal(0, 0.8, len(sectors)), sectors.index)
+    liking = sizes**0.5 * np.where(sectors.isin(_FAVOURED), 1.6, 1)
+    picks = liking.sample(_HOLDINGS, weights=liking, random_state=rng)
+    return picks / picks.sum(), sizes / sizes.sum()

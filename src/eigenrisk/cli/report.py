@@ -1,0 +1,146 @@
+import shlex
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from eigenrisk.cli.holdings import Unit
+from eigenrisk.cli.options import AS_FOUND, Groups, Json, Prices, Reading, groups_in
+from eigenrisk.cli.output import print_json, print_line, print_notes, progress
+from eigenrisk.data.holdings import read_weights
+from eigenrisk.data.record import record_of
+from eigenrisk.data.writing import whole_file
+from eigenrisk.errors import SettingError
+from eigenrisk.portfolio.coverage import Uncovered
+from eigenrisk.reporting.page import Report, report
+
+Output = Annotated[Path, Parameter(alias="-o", help="The HTML file to write.")]
+Portfolio = Parameter(group="Portfolio")
+Backtest = Parameter(group="Backtest")
+
+
+def run(
+    *prices: Prices,
+    groups: Groups = None,
+    output: Output = Path("report.html"),
+    title: str | None = None,
+    json: Json = False,
+    holdings: Annotated[Path | None, Portfolio] = None,
+    benchmark: Annotated[Path | None, Portfolio] = None,
+    uncovered: Annotated[Uncovered, Portfolio] = "error",
+    unit: Annotated[Unit, Portfolio] = None,
+    column: Annotated[str | None, Portfolio] = None,
+    window: Annotated[int | None, Backtest] = None,
+    hold: Annotated[str | None, Backtest] = None,
+    long_only: Annotated[bool, Backtest] = False,
+    no_backtest: Annotated[bool, Backtest] = False,
+    jobs: Annotated[int | None, Backtest] = None,
+    reading: Reading = AS_FOUND,
+) -> None:
+    """Write a report on a price file: risk, components, checks and a backtest.
+
+    Parameters
+    ----------
+    title
+        The page's heading. By default the first file's name.
+    holdings
+        A table of assets with their weights or market values.
+    benchmark
+        The same for a benchmark. Adds tracking error, beta and active risk.
+    uncovered
+        What to do with holdings outside the model: stop, leave them out, or stand in their group's average.
+    column
+        The column of the holdings to take.
+    window
+        Rows that each fit sees, today's too. By default two years of days, three of weeks or five of months.
+    hold
+        Rows between refits, by default a month's; or week, month, quarter or year.
+    long_only
+        Allow the backtest's portfolios no short positions.
+    no_backtest
+        Leave out the backtest, which takes most of the time.
+    jobs
+        Processes to use. By default all cores, if the run is long enough to gain.
+    """
+    files = {"groups": groups, "holdings": holdings, "benchmark": benchmark}
+    if output.exists() and any(path and path.exists() and output.samefile(path) for path in (*prices, *files.values())):
+        raise SettingError(f"{output} is one of the inputs. Give -o another name.")
+    options = {
+        **files,
+        "uncovered": None if uncovered == "error" else uncovered,
+        "unit": unit,
+        "column": column,
+        "window": window,
+        "hold": hold,
+        "long_only": long_only or None,
+        "no_backtest": no_backtest or None,
+        **vars(reading),
+        "title": title,
+        "output": output,
+    }
+
+    def build(moved: Callable[[str, int, int], None]) -> Report:
+        returns = reading.returns(prices)
+        levels = record_of(returns).kind == "levels"
+        if levels and holdings and not unit:
+            raise SettingError("Holdings of levels may be sensitivities. Give --unit fractions, percent or values.")
+        return report(
+            returns,
+            groups_in(groups),
+            holdings and read_weights(holdings, unit=unit, column=column),
+            benchmark and read_weights(benchmark, unit=unit if levels else None),
+            uncovered=uncovered,
+            window=window,
+            hold=int(hold) if hold and hold.lstrip("-").isdecimal() else hold,
+            long_only=long_only,
+            backtest=not no_backtest,
+            title=title or prices[0].resolve().name + (f" and {len(prices) - 1} more" if len(prices) > 1 else ""),
+            command=shlex.join(["eigenrisk", "report", *map(str, prices), *_flags(options)]),
+            n_jobs=jobs,
+            progress=moved,
+        )
+
+    publish(build, output, json)
+
+
+def publish(build: Callable[[Callable[[str, int, int], None]], Report], output: Path, json: bool) -> None:
+    # Opened first, so that a bad path does not cost a long run its results.
+    with whole_file(output) as draft, _steps() as moved:
+        page = build(moved)
+        draft.write_bytes(page.content)
+    print_notes(page.notes)
+    if json:
+        print_json({"output": str(output), "answers": page.answers, "notes": page.notes})
+        return
+    for topic, answer in page.answers.items():
+        print_line(f"{topic}: {answer}")
+    print_line(f"Wrote {output}. Open it in a browser.")
+
+
+@contextmanager
+def _steps() -> Iterator[Callable[[str, int, int], None]]:
+    """One progress bar for each step, in turn."""
+    with ExitStack() as stack:
+        bars: dict[str, Callable[[int, int], None]] = {}
+
+        def moved(step: str, done: int, total: int) -> None:
+            if step not in bars:
+                stack.close()
+                bars[step] = stack.enter_context(progress(step))
+            if total:
+                bars[step](done, total)
+
+        moved("Reading", 0, 0)
+        yield moved
+
+
+def _flags(options: Mapping[str, object]) -> Iterator[str]:
+    for name, given in options.items():
+        flag = name.replace("_", "-")
+        for value in given if isinstance(given, list) else [given]:
+            if isinstance(value, bool):
+                yield f"--{flag}" if value else f"--no-{flag}"
+            elif value is not None:
+                yield from [f"--{flag}={value}"] if str(value).startswith("-") else [f"--{flag}", str(value)]

@@ -1,0 +1,45 @@
+"""Horizontal bars with names, the first at the top."""
+
+import numpy as np
+import pandas as pd
+
+from eigenrisk.plot.chart import Chart
+from eigenrisk.plot.style import MUTED, Properties, axis, hover, literals, named_axis
+
+_LONGEST_NAME, _LONGEST_ON_A_PHONE = 44, 24
+
+
+def rows_axis(names: pd.Index) -> Properties:
+    return named_axis(range(len(names)), names, _LONGEST_NAME, range=[len(names) - 0.5, -0.5], fixedrange=True)
+
+
+def narrow_rows(names: pd.Index) -> Properties:
+    return {"yaxis.ticktext": literals(names, _LONGEST_ON_A_PHONE)}
+
+
+def bar_chart(title: str, guide: str, values: pd.Series, unit: str, number: str, colour: str | list[str]) -> Chart:
+    """``number`` is the format of the value written beside each bar."""
+    sizes = values.to_numpy(dtype=float)
+    bars: Properties = {
+        "type": "bar",
+        "orientation": "h",
+        "x": sizes,
+        "y": list(range(len(sizes))),
+        "marker": {"color": colour},
+        "hovertext": literals(values.index),
+        "hovertemplate": hover("%{hovertext}", f"%{{x:{number}}}"),
+        "texttemplate": f"%{{x:{number.replace('~', '')}}}",
+        "textposition": "outside",
+        "textfont": {"size": 11, "color": MUTED},
+        "constraintext": "none",
+        "cliponaxis": False,
+    }
+    low, high = np.min(sizes, initial=0), np.max(sizes, initial=0)
+    room = (high - low) or 1
+
+    def reach(share: float) -> list[float]:
+        return [low - share * room * (low < 0), high + share * room * (high > 0 or low == 0)]
+
+    layout: Properties = {"xaxis": axis(unit, number, range=reach(0.2), nticks=6), "yaxis": rows_axis(values.index)}
+    narrow = {**narrow_rows(values.index), "xaxis.range": reach(0.45), "xaxis.nticks": 4}
+    return Chart(title, guide, [bars], {**layout, "bargap": 0.3}, 70 + 23 * len(sizes), narrow)

@@ -1,0 +1,136 @@
+"""Components: how much they explain, what they hold, and how they fared."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from eigenrisk.data.completion import value_paths
+from eigenrisk.errors import SettingError, require_choice, require_count
+from eigenrisk.model.components import Components
+from eigenrisk.model.risk_model import COMMON_BETA, RiskModel
+from eigenrisk.plot.bars import bar_chart
+from eigenrisk.plot.chart import Chart, Drawing
+from eigenrisk.plot.lines import lines, moments, spread, time_axis, value_axis
+from eigenrisk.plot.style import BLUE, GREY, ORANGE, Properties, axis, colours, hover, literal, literals, see_through
+
+_MOST_GREY, _GREY_POINTS = 80, 260
+
+
+def titled(components: Components) -> pd.Index:
+    """``PC1: Market`` and so on."""
+    return pd.Index([f"{name}: {label}" for name, label in components.labels.items()])
+
+
+@Drawing
+def spectrum(components: Components | Mapping[str, Components], count: int = 30) -> Chart:
+    """The cumulative share of variance of the first ``count`` components. A dict of several, by name, is overlaid."""
+    require_count("count", count)
+    named = {"Cumulative": components} if isinstance(components, Components) else components
+    if not isinstance(named, Mapping) or not named or not all(isinstance(each, Components) for each in named.values()):
+        raise SettingError("Give the result of pca() or model.components(), or a dict of them by name.")
+    shown = [each.head(count) for each in named.values()]
+    curves: list[Properties] = [
+        {
+            "type": "scatter",
+            "mode": "lines+markers",
+            "name": literal(name),
+            "x": list(range(1, len(each) + 1)),
+            "y": each.explained.cumsum().to_numpy(),
+            "line": {"color": colour, "width": 1.6},
+            "marker": {"size": 5},
+            "hovertext": literals(titled(each)),
+            "hovertemplate": hover("%{fullData.name}", "%{hovertext}", "%{y:.1%} so far"),
+        }
+        for name, each, colour in zip(named, shown, colours(named), strict=True)
+    ]
+    most = max(map(len, shown))
+    ticks = range(1, most + 1) if most <= 12 else [1, *range(5, most + 1, 5 * (1 + most // 60))]
+    bound = " PCA is never below HPCA here, so only a backtest can rank them." * ({"PCA", "HPCA"} <= set(named))
+    return Chart(
+        "Cumulative share of variance explained",
+        f"Where the curve flattens, further components add little.{bound}",
+        curves,
+        {
+            "xaxis": axis("Number of components", tickvals=list(ticks), showgrid=False, zeroline=False),
+            "yaxis": axis("Share of total variance", ".0%", rangemode="tozero"),
+        },
+        320,
+    )
+
+
+@Drawing
+def eigenportfolio(components: Components, component: str = "PC1", top: int = 16) -> Chart:
+    """The ``top`` largest positions of one eigenportfolio, shared between its long and short sides."""
+    require_choice("component", component, components.names)
+    require_count("top", top)
+    head = components.head(components.names.tolist().index(component) + 1)
+    weights = head.portfolios[component].sort_values(ascending=False, kind="stable")
+    count, shorts = len(weights), int((weights < 0).sum())
+    if count > top:
+        shorts = min(shorts, max(top // 2, top - (count - shorts)))
+        weights = pd.concat([weights.head(top - shorts), weights.iloc[count - shorts :]])
+    if head.hierarchy:
+        level = head.hierarchy.levels[0]
+        group = dict(zip(head.history.assets, np.array(level.names)[level.codes], strict=True))
+        weights = weights.rename(lambda asset: f"{asset} · {group[asset]}")
+    which = f"The largest longs and shorts of {count:,} positions. " if count > top else ""
+    return bar_chart(
+        f"Weights of the eigenportfolio {titled(head)[-1]}",
+        f"{which}An eigenportfolio is the mix of assets whose return is the component.",
+        weights,
+        "Weight, % of gross exposure",
+        ".2~%",
+        [BLUE if weight > 0 else ORANGE for weight in weights],
+    )
+
+
+@Drawing
+def eigenportfolio_paths(components: Components, count: int = 4) -> Chart:
+    """The value of the first ``count`` eigenportfolios, over the assets' own in grey."""
+    head, history = components.head(count), components.history
+    paths = head.paths.set_axis(titled(head), axis=1)
+    whole = np.flatnonzero(~np.isnan(history.values[: 1 + len(paths) // 100]).all(axis=0))
+    whole = whole[history.assets[whole].astype(str).argsort()]
+    chosen, rows = whole[spread(len(whole), _MOST_GREY)], spread(len(paths), _GREY_POINTS)
+    own = value_paths(np.nan_to_num(history.values[:, chosen]), history.additive)[rows]
+    grey: Properties = {
+        "type": "scatter",
+        "mode": "lines",
+        "name": "Assets" if len(chosen) == len(history.assets) else f"{len(chosen)} of the assets",
+        "x": [*moments(history.dates[rows]), None] * len(chosen),
+        "y": np.vstack([own, np.full(len(chosen), np.nan)]).ravel(order="F"),
+        "line": {"color": see_through(GREY, 0.4), "width": 0.7},
+        "hoverinfo": "skip",
+        "legendrank": 2000,
+    }
+    scale = value_axis(pd.DataFrame(np.hstack([own[:, (own > 0).all(axis=0)], paths.iloc[rows]])), history.additive)
+    return Chart(
+        f"{'Running total' if history.additive else 'Value'} of the leading eigenportfolios",
+        "Each has a gross exposure of 1 and is rebalanced every period. The weights are chosen with hindsight, so "
+        "these are descriptions and not strategies.",
+        [grey, *lines(paths)],
+        {"xaxis": time_axis(history.dates), "yaxis": scale},
+        440,
+    )
+
+
+@Drawing
+def factor_paths(model: RiskModel, count: int = 5) -> Chart:
+    """The value of the model's first ``count`` factors, each held at the same volatility."""
+    require_count("count", count)
+    additive = model.history.additive
+    paths = model.factor_paths(1 if additive else 0.1).drop(columns=COMMON_BETA, errors="ignore").iloc[:, :count]
+    if paths.empty:
+        raise SettingError(f"This {model.estimator} model has no factors to draw.")
+    return Chart(
+        f"{'Running total' if additive else 'Value'} of the risk model's leading factors",
+        f"Each factor's portfolio is scaled to a volatility of {'1' if additive else '10%'} a year, so that the "
+        "lines can be compared.",
+        lines(paths),
+        {
+            "xaxis": time_axis(paths.index),
+            "yaxis": axis("Annual standard deviations") if additive else value_axis(paths, additive),
+        },
+        380,
+    )

@@ -1,0 +1,132 @@
+"""The tree of the assets, and how two ways of grouping them differ."""
+
+import numpy as np
+import pandas as pd
+
+from eigenrisk.errors import SettingError
+from eigenrisk.hierarchy import orderings
+from eigenrisk.hierarchy.comparison import GroupComparison, compare_groups
+from eigenrisk.plot.arrangement import MOST_NAMED, Arrangement, within
+from eigenrisk.plot.chart import Chart, Drawing
+from eigenrisk.plot.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    ORANGE,
+    Properties,
+    axis,
+    hover,
+    literals,
+    see_through,
+)
+
+_MOST_MERGES, _MOST_NODES = 600, 30
+
+
+@Drawing
+def dendrogram(returns: object, clusters: object = None) -> Chart:
+    """The tree that ``cluster`` cuts, from returns or a ``Dendrogram``. The ``clusters`` found are coloured."""
+    tree = returns if isinstance(returns, orderings.Dendrogram) else orderings.dendrogram(returns)
+    count, along = len(tree.assets), Arrangement.of(tree.order, clusters)
+    if count < 2:
+        raise SettingError("A dendrogram needs at least two assets.")
+    children, heights = tree.linkage[:, :2].astype(np.intp), np.r_[np.zeros(count), tree.linkage[:, 2]]
+    places = tree.order.get_indexer(tree.assets).astype(float).tolist()
+    runs = (np.searchsorted(along.edges, places) if along.groups else np.zeros(count, dtype=np.intp)).tolist()
+    for left, right in children.tolist():
+        places.append((places[left] + places[right]) / 2)
+        runs.append(runs[left] if runs[left] == runs[right] else 0)
+    hidden = max(0, count - 1 - _MOST_MERGES)
+    heights[: count + hidden] = 0
+    children, top, inside = children[hidden:], heights[count + hidden :], np.array(runs[count + hidden :])
+    low, ends, lift = heights[children], np.array(places)[children], np.full(len(top), np.nan)
+    x = np.column_stack([low[:, 0], top, top, low[:, 1], lift])
+    y = np.column_stack([ends[:, 0], ends[:, 0], ends[:, 1], ends[:, 1], lift])
+    shades = {GREY if along.groups else BLUE: inside == 0}
+    if along.groups:
+        shades |= {BLUE: inside % 2 == 1, GREEN: (inside % 2 == 0) & (inside > 0)}
+    branches: list[Properties] = [
+        {
+            "type": "scatter",
+            "mode": "lines",
+            "x": x[chosen].ravel(),
+            "y": y[chosen].ravel(),
+            "line": {"color": colour, "width": 1.4 if count <= MOST_NAMED else 0.9},
+            "hoverinfo": "skip",
+        }
+        for colour, chosen in shades.items()
+    ]
+    leaves: Properties = {
+        "type": "scatter",
+        "mode": "markers",
+        "x": np.zeros(count),
+        "y": np.arange(count),
+        "marker": {"opacity": 0},
+        "hovertext": literals(tree.order),
+        "hovertemplate": hover("%{hovertext}"),
+    }
+    guide = "Branches that join further to the left are more alike."
+    guide += " Blue and green mark the clusters in turn." if along.groups else ""
+    guide += f" Only the top {_MOST_MERGES} joins are drawn." if hidden else ""
+    layout: Properties = {
+        "xaxis": axis(
+            f"Distance at which branches join ({tree.method.capitalize()})", range=[0, 1.02 * top.max() or 1]
+        ),
+        "yaxis": along.axis(MOST_NAMED if count <= MOST_NAMED else 40, 40) | {"range": [count - 0.5, -0.5]},
+        "showlegend": False,
+    }
+    narrow = within("yaxis", along.axis(MOST_NAMED if count <= MOST_NAMED else 40, 20))
+    height = 90 + 13 * max(count, 12) if count <= MOST_NAMED else 600
+    return Chart("Which assets are most alike", guide, [*branches, leaves], layout, height, narrow)
+
+
+@Drawing
+def sankey(first: object, second: object = None, *, names: tuple[str, str] = ("Given groups", "Clusters")) -> Chart:
+    """The flow of assets from one grouping to another: two groups frames, or the result of ``compare_groups``."""
+    comparison = first if isinstance(first, GroupComparison) else compare_groups(first, second)
+    labels = comparison.labels.apply(_with_the_smallest_pooled)
+    labels["astray"] = labels.index.isin(comparison.disagreements.index)
+    flows = labels.groupby(["first", "second", "astray"]).size().rename("assets").reset_index()
+    (sources, left), (targets, right) = pd.factorize(flows["first"]), pd.factorize(flows["second"])
+    nodes = [*left, *right]
+    diagram: Properties = {
+        "type": "sankey",
+        "arrangement": "fixed",
+        "valueformat": ",d",
+        "textfont": {"size": 12, "color": INK, "shadow": "none"},
+        "node": {
+            "label": literals(nodes, 44),
+            "color": INK,
+            "line": {"width": 0},
+            "thickness": 6,
+            "pad": 13,
+            "hovertemplate": hover("%{label}", "Assets: %{value}"),
+        },
+        "link": {
+            "source": sources.tolist(),
+            "target": (targets + len(left)).tolist(),
+            "value": flows["assets"].tolist(),
+            "color": [see_through(ORANGE, 0.4) if astray else see_through(BLUE, 0.18) for astray in flows["astray"]],
+            "hovertemplate": hover("%{source.label} to %{target.label}", "Assets: %{value}"),
+        },
+    }
+    heads = [
+        {"text": f"<b>{name}</b>", "x": x, "y": 1, "xref": "paper", "yref": "paper", "yshift": 24, "showarrow": False}
+        for x, name in enumerate(literals(names))
+    ]
+    return Chart(
+        f"{names[0]} against {names[1].lower()}",
+        "Each band is as wide as its number of assets. Orange bands are the assets on which the two disagree.",
+        [diagram],
+        {"annotations": heads, "margin": {"t": 32, "l": 2, "r": 2}},
+        180 + 24 * max(len(left), len(right)),
+        {"data.0.node.label": literals(nodes, 24), "data.0.textfont.size": 10},
+    )
+
+
+def _with_the_smallest_pooled(labels: pd.Series) -> pd.Series:
+    sizes = labels.value_counts()
+    if len(sizes) <= _MOST_NODES:
+        return labels
+    return labels.where(labels.isin(sizes.index[: _MOST_NODES - 1]), f"{len(sizes) - _MOST_NODES + 1} smaller ones")

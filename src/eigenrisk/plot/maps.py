@@ -1,0 +1,134 @@
+"""Correlation matrices as coloured maps. Large ones are averaged in blocks, and never built whole."""
+
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from eigenrisk.data.names import match_names
+from eigenrisk.data.panel import Panel
+from eigenrisk.diagnostics.pairs import unit_length
+from eigenrisk.diagnostics.residuals import ResidualSpectrum
+from eigenrisk.errors import DataError, counted, listing
+from eigenrisk.hierarchy.orderings import order_assets
+from eigenrisk.hierarchy.sample import SortedReturns
+from eigenrisk.linalg.arrays import Floats, Integers
+from eigenrisk.model.labels import distinct
+from eigenrisk.model.risk_model import RiskModel
+from eigenrisk.plot.arrangement import MOST_NAMED, Arrangement, within
+from eigenrisk.plot.chart import Chart, Drawing
+from eigenrisk.plot.style import DIVERGING, INK, Properties, hover, literal
+
+_MOST_WHOLE, _BLOCKS = 600, 400
+Order = Literal["dendrogram", "taxonomy", "given"] | pd.Index
+
+
+@Drawing
+def correlation(source: object, order: Order | None = None, *, groups: object = None) -> Chart:
+    """A map of a correlation matrix.
+
+    Parameters
+    ----------
+    source
+        Returns, for the sample matrix; a fitted model, for its own; or the result of ``residual_spectrum``.
+    order
+        One of the orders of ``order_assets``, or the assets themselves in order. By default the taxonomy's where
+        there are ``groups``, and otherwise the dendrogram's.
+    groups
+        Outlined, at the coarsest level, if the order keeps each one together.
+    """
+    matrix: RiskModel | Floats
+    guide, reach = "Blue pairs move together, and orange pairs move apart.", 100
+    if isinstance(source, RiskModel):
+        title, matrix, assets, returns = (
+            f"Correlations of the {source.estimator} model",
+            source,
+            source.assets,
+            source.history,
+        )
+        guide = "The model keeps the blocks that it takes to be real, and smooths away the speckle of noise."
+    elif isinstance(source, ResidualSpectrum):
+        left, reach = source.residuals, 50
+        title = f"Correlations left by {counted(source.n_factors, 'factor')} of {source.estimator}"
+        matrix, assets = unit_length(left.to_numpy()), left.columns
+        returns = Panel(matrix, left.index, assets, 252)
+        guide = "Blocks of colour are structure that these factors leave; speckle is noise."
+    else:
+        sample = SortedReturns.read(source)
+        title, matrix, assets, returns = "Sample correlations", unit_length(sample.z), sample.assets, source
+    if order is None or isinstance(order, str):
+        order = order_assets(returns, order or ("dendrogram" if groups is None else "taxonomy"), groups=groups)
+    rows = match_names(order := pd.Index(order), assets)
+    if (rows < 0).any():
+        raise DataError(f"The order names {listing(order[rows < 0])}, which the matrix lacks. Leave them out.")
+    return _map(title, guide, matrix, rows, Arrangement.of(assets[rows], groups), reach)
+
+
+def block_means(matrix: RiskModel | Floats, rows: Integers, blocks: Integers) -> Floats:
+    """The mean correlation between the distinct assets of each two blocks.
+
+    ``matrix`` is a model, or centred series of unit length. The asset ``rows[i]`` is in ``blocks[i]``.
+    """
+    sizes = np.bincount(blocks)
+    count = len(matrix.assets) if isinstance(matrix, RiskModel) else matrix.shape[1]
+    averaging = sparse.csr_array((1 / sizes[blocks], (rows, blocks)), (count, len(sizes)))
+    if isinstance(matrix, RiskModel):
+        means = averaging.T @ matrix.structure.correlation().multiply(averaging.toarray())
+    else:
+        averages = matrix @ averaging
+        means = averages.T @ averages
+    # Each asset's correlation with itself would darken the diagonal.
+    np.fill_diagonal(means, np.where(sizes > 1, (means.diagonal() * sizes - 1) / np.maximum(sizes - 1, 1), 1))
+    return np.asarray(means)
+
+
+def _map(title: str, guide: str, matrix: RiskModel | Floats, rows: Integers, along: Arrangement, reach: int) -> Chart:
+    count, assets = len(rows), along.assets.tolist()
+    size = count if count <= _MOST_WHOLE else _BLOCKS
+    blocks, scale = np.arange(count) * size // count, size / count
+    starts = np.searchsorted(blocks, np.arange(size + 1)).tolist()
+    names = [
+        f"{assets[start]}" + f" and {stop - start - 1} more" * (stop - start > 1) for start, stop in pairwise(starts)
+    ]
+    # The invisible mark keeps Plotly from taking a name such as 7203 for a position.
+    names = [f"{literal(name)}\N{ZERO WIDTH SPACE}" for name in distinct(names)]
+    bar = {"thickness": 10, "outlinewidth": 0, "len": 0.6, "ticksuffix": "%", "tickvals": [-reach, 0, reach]}
+    cells: Properties = {
+        "type": "heatmap",
+        "x": names,
+        "y": names,
+        "z": (100 * block_means(matrix, rows, blocks)).round().clip(-100, 100).astype(np.int8),
+        "coloraxis": "coloraxis",
+        "hovertemplate": hover("%{y}", "%{x}", "Correlation %{z}%"),
+    }
+    edges = ((along.edges + 0.5) * scale - 0.5).tolist()
+    outlines = [
+        {"type": "rect", "x0": low, "y0": low, "x1": high, "y1": high, "line": {"color": INK, "width": 1}}
+        for low, high in pairwise(edges)
+    ]
+    if size < count:
+        guide += f" Each cell averages about {count / size:.0f} neighbouring assets a side."
+    elif count > MOST_NAMED and not along.groups:
+        guide += " Only some assets are named."
+    both = {"type": "category", "constrain": "domain", "tickfont": {"size": 10 if 30 < count <= MOST_NAMED else 11}}
+    across = {"tickangle": -90 if count <= MOST_NAMED else -45, "range": [-0.5, size - 0.5], "constraintoward": "left"}
+    down = {"range": [size - 0.5, -0.5], "scaleanchor": "x", "constraintoward": "top"}
+    layout: Properties = {
+        "xaxis": along.axis(MOST_NAMED if count <= MOST_NAMED else 32, 24, scale) | both | across,
+        "yaxis": along.axis(MOST_NAMED if count <= MOST_NAMED else 44, 36, scale) | both | down,
+        "shapes": outlines,
+        "coloraxis": {"colorscale": DIVERGING, "cmin": -reach, "cmax": reach, "colorbar": bar | _BESIDE},
+    }
+    narrow = {
+        **within("yaxis", along.axis(24, 16, scale)),
+        "yaxis.tickfont.size": 10,
+        "xaxis.showticklabels": False,
+        "coloraxis.colorbar": bar | _BENEATH,
+    }
+    return Chart(title, guide, [cells], layout, min(700, 300 + 12 * count), narrow, square=True)
+
+
+_BESIDE = {"title": {"text": "Correlation", "side": "right"}}
+_BENEATH = {"title": {"text": "Correlation", "side": "bottom"}, "orientation": "h", "y": -0.01, "yanchor": "top"}

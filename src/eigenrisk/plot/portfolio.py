@@ -1,0 +1,74 @@
+"""Where a portfolio's risk comes from."""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from eigenrisk.errors import SettingError, require_choice, require_count
+from eigenrisk.plot.bars import bar_chart
+from eigenrisk.plot.chart import Chart, Drawing
+from eigenrisk.plot.style import BLUE, GREY, ORANGE, risk_format, risk_unit
+from eigenrisk.portfolio.attribution import Risk, largest
+from eigenrisk.portfolio.factors import NamedFactors
+
+
+def _prefix(risk: Risk, active: bool) -> str:
+    if active and risk.tracking_error is None:
+        raise SettingError("Active risk needs a benchmark. Give one to risk().")
+    return "active_" * active
+
+
+@Drawing
+def contributions(
+    risk: Risk, by: Literal["factor", "group", "asset"] = "factor", *, active: bool = False, top: int = 12
+) -> Chart:
+    """The ``top`` largest contributions to volatility or, if ``active``, to tracking error, and the sum of the rest."""
+    require_choice("by", by, ("factor", "group", "asset"))
+    require_count("top", top)
+    column, additive = f"{_prefix(risk, active)}contribution", risk.model.history.additive
+    table: pd.DataFrame = getattr(risk, f"by_{by}")
+    parts = largest(table[table[column] != 0], column, len(table))[column]
+    colour = [ORANGE if active else BLUE] * len(parts)
+    if len(parts) > top + 1:
+        rest = pd.Series({f"{len(parts) - top:,} others": parts.iloc[top:].sum()})
+        parts, colour = pd.concat([parts.head(top), rest]), [*colour[:top], GREY]
+    total = "tracking error" if active else "volatility"
+    specific = " Specific is the risk that no factor explains." if by == "factor" else ""
+    return bar_chart(
+        f"{total.capitalize()} by {by}",
+        f"The bars add up to the {total}; a negative one is a hedge.{specific}",
+        parts,
+        f"Contribution, {risk_unit(additive)}",
+        risk_format(additive),
+        colour,
+    )
+
+
+@Drawing
+def exposures(risk: Risk, *, active: bool = False, top: int = 12) -> Chart:
+    """The ``top`` largest factor exposures, each times its factor's volatility so that they can be compared."""
+    require_count("top", top)
+    column, additive = f"{_prefix(risk, active)}exposure", risk.model.history.additive
+    sizes = _in_deviations(risk, column).to_frame(column)
+    return bar_chart(
+        "Active factor exposures" if active else "Factor exposures",
+        f"What the portfolio gains{' on the benchmark' if active else ''} if one factor rises by a year's standard "
+        'deviation and the others stand still. "A vs B" rises when A beats B.',
+        largest(sizes, column, top)[column],
+        "Gain, in the data's units" if additive else "Gain, % of the portfolio",
+        risk_format(additive),
+        ORANGE if active else BLUE,
+    )
+
+
+def _in_deviations(risk: Risk, column: str) -> pd.Series:
+    """A column of exposures, times each factor's annual volatility."""
+    model = risk.model
+    structure, factors = model.structure, NamedFactors.of(model)
+    variances = np.r_[structure.core_covariance.diagonal(), structure.local_variances][factors.shown]
+    if not factors.shown.all():
+        # The first factor has absorbed another, so its variance is the one that gives its part in equal weights' risk.
+        equal = np.full(len(model.assets), 1 / len(model.assets))
+        variances[0] = factors.variance_parts(equal)[0] / factors.exposures(equal)[0] ** 2
+    return risk.by_factor[column].iloc[:-1] * np.sqrt(variances * model.periods_per_year)

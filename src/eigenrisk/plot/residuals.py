@@ -1,0 +1,94 @@
+"""What factors leave, against what noise would."""
+
+import numpy as np
+import pandas as pd
+
+from eigenrisk.diagnostics.groups import GroupResiduals
+from eigenrisk.diagnostics.residuals import ResidualSpectrum
+from eigenrisk.errors import counted
+from eigenrisk.plot.chart import Chart, Drawing
+from eigenrisk.plot.style import GREY, INK, ORANGE, Properties, axis, colours, hover, rule, see_through
+
+_FEWEST_PAIRS_A_BIN, _MOST_MERGED = 20, 15
+
+
+def _bars(density: pd.Series, name: str, colour: str) -> Properties:
+    return {
+        "type": "bar",
+        "name": name,
+        "x": density.index.to_numpy(),
+        "y": density.to_numpy(),
+        "marker": {"color": see_through(colour, 0.55), "line": {"width": 0}},
+        "hovertemplate": hover("Density at %{x:.3f}: %{y:.3g}"),
+    }
+
+
+def _curve(density: pd.Series, name: str, **line: object) -> Properties:
+    points = {"x": density.index.to_numpy(), "y": density.to_numpy()}
+    return {"type": "scatter", "mode": "lines", "name": name, "line": line, "hoverinfo": "skip", **points}
+
+
+@Drawing
+def residual_correlations(check: GroupResiduals | ResidualSpectrum, *, log: bool = False) -> Chart:
+    """The distribution of the correlations that a check found, against that of unrelated series."""
+    found = check.correlations
+    # Few pairs in narrow bins make a comb, so neighbouring bins are merged.
+    width = int(np.clip(_FEWEST_PAIRS_A_BIN * len(found.histogram) / found.n_pairs, 1, _MOST_MERGED)) | 1
+    density = found.histogram["density"]
+    step = density.index[1] - density.index[0]
+    merged = density.groupby((density.index.to_numpy() / step / width).round() * step * width).sum() / width
+    if isinstance(check, GroupResiduals):
+        title, colour = "Residual correlations across groups", ORANGE
+    else:
+        title = f"Spread of the correlations that {check.estimator} leaves"
+        [colour] = colours([check.estimator])
+    guide = f"Bars wider than the curve are links that chance cannot explain, among {counted(found.n_pairs, 'pair')}."
+    upward = axis("Density")
+    if log:
+        title, guide = f"{title}, log scale", "The log scale shows the tails: a few pairs with strong links."
+        reach = np.log10([merged[merged > 0].min() / 3, 2 * max(merged.max(), found.histogram["noise"].max())])
+        upward = axis("Density (log scale)", "~r", type="log", range=reach.tolist(), dtick=1)
+    return Chart(
+        title,
+        guide,
+        [_bars(merged, "Observed", colour), _curve(found.histogram["noise"], "Pure noise", color=INK, width=1.5)],
+        {"xaxis": axis("Correlation", ".0%", zeroline=False, showgrid=False), "yaxis": upward, "bargap": 0},
+        300,
+    )
+
+
+@Drawing
+def residual_spectrum(check: ResidualSpectrum) -> Chart:
+    """The residuals' eigenvalues, against the Marchenko-Pastur curve and simulations of the model."""
+    [colour], histogram, limit = colours([check.estimator]), check.histogram, float(check.spectrum["high"].iloc[0])
+    beyond = check.spectrum["eigenvalue"].head(check.n_above).to_numpy()
+    marks: Properties = {
+        "type": "scatter",
+        "mode": "markers",
+        "name": "Beyond the limit",
+        "x": beyond,
+        "y": np.zeros(len(beyond)),
+        "marker": {"symbol": "triangle-up", "size": 9, "color": colour},
+        "cliponaxis": False,
+        "hovertemplate": hover("Eigenvalue %{x:.2f}"),
+    }
+    word = {"text": "Limit", "x": limit, "yref": "paper", "y": 1, "yanchor": "top", "xanchor": "right"}
+    tallest = 1.1 * max(histogram.to_numpy().max(), check.marchenko_pastur.median())
+    return Chart(
+        f"Eigenvalues left by {counted(check.n_factors, 'factor')} of {check.estimator}",
+        "An eigenvalue beyond the limit, the most that simulations of the model give, is risk that the model misses.",
+        [
+            _bars(histogram["density"], "Observed", colour),
+            _curve(histogram["null"], "Simulated model", color=INK, width=1.2, shape="hvh"),
+            _curve(check.marchenko_pastur, "Marchenko-Pastur", color=GREY, width=2.2),
+            marks,
+        ],
+        {
+            "xaxis": axis("Eigenvalue", showgrid=False, rangemode="tozero"),
+            "yaxis": axis("Density", range=[0, float(tallest)]),
+            "shapes": [rule(limit)],
+            "annotations": [word | {"showarrow": False}],
+            "bargap": 0,
+        },
+        330,
+    )

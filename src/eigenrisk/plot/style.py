@@ -1,0 +1,110 @@
+"""The look that all figures share: colours, type, axes and safe text."""
+
+import html
+from collections.abc import Iterable
+from itertools import cycle
+
+Properties = dict[str, object]
+
+INK, MUTED, GREY, FAINT = "#1b2733", "#5b6875", "#aab2ba", "#eceff2"
+# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
+BLUE, ORANGE, GREEN, PINK, AMBER, SKY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"
+PALETTE = (BLUE, ORANGE, GREEN, PINK, AMBER, SKY, INK)
+DIVERGING = [[0, "#8a3500"], [0.25, "#ec9a5c"], [0.5, "#ffffff"], [0.75, "#5ba3d0"], [1, "#06335f"]]
+
+_OF_METHODS = {
+    "NestedFactors": INK,
+    "PCA": BLUE,
+    "OrthogonalFactors": BLUE,
+    "HPCA": ORANGE,
+    "NonlinearShrinkage": GREEN,
+    "LedoitWolf": PINK,
+    "Sample": AMBER,
+}
+_AXIS = {
+    "automargin": True,
+    "gridcolor": FAINT,
+    "zerolinecolor": GREY,
+    "zerolinewidth": 1,
+    "tickfont": {"size": 11, "color": MUTED},
+    "title": {"font": {"size": 12, "color": MUTED}, "standoff": 10},
+    "ticklabelstandoff": 4,
+}
+TEMPLATE = {
+    "layout": {
+        "font": {"family": 'system-ui, "Segoe UI", Helvetica, Arial, sans-serif', "size": 12, "color": INK},
+        "title": {"x": 0.01, "xanchor": "left", "y": 1, "yanchor": "top", "pad": {"t": 16}},
+        "colorway": PALETTE,
+        "paper_bgcolor": "white",
+        "plot_bgcolor": "white",
+        "margin": {"l": 8, "r": 12, "t": 12, "b": 8},
+        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
+        "hovermode": "closest",
+        "hoverlabel": {"bgcolor": "white", "bordercolor": GREY, "font": {"color": INK}, "namelength": -1},
+        "xaxis": _AXIS,
+        "yaxis": _AXIS,
+    }
+}
+
+
+def literal(name: object, most: int | None = None) -> str:
+    """Text that Plotly shows as it is, and not as markup, a template or TeX. Past ``most`` characters it is cut."""
+    text = str(name) if most is None else shortened(name, most)
+    return html.escape(text, quote=False).replace("%{", "&#37;{").replace("$", "&#36;")
+
+
+def shortened(name: object, most: int) -> str:
+    """Cut in the middle, since names such as "Banks (2)" often differ only at the end."""
+    text, tail = str(name), most // 3
+    return text if len(text) <= most else f"{text[: most - tail - 1].rstrip()}…{text[-tail:].lstrip()}"
+
+
+def literals(names: Iterable[object], most: int | None = None) -> list[str]:
+    return [literal(name, most) for name in names]
+
+
+def colours(names: Iterable[object]) -> list[str]:
+    """A method has the same colour in every figure; other names take the colours that are left."""
+    fixed = [_OF_METHODS.get(str(name)) for name in names]
+    spare = cycle([colour for colour in PALETTE if colour not in fixed] or PALETTE)
+    return [colour or next(spare) for colour in fixed]
+
+
+def see_through(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+def axis(title: str, tickformat: str = "", **more: object) -> Properties:
+    return {"title": {"text": title}, "tickformat": tickformat, **more}
+
+
+def named_axis(positions: Iterable[float], names: Iterable[object], most: int = 30, **more: object) -> Properties:
+    """Names at numbered places. Plotly's own categories would merge equal names and read some as dates."""
+    return {"tickvals": list(positions), "ticktext": literals(names, most), "showgrid": False, "zeroline": False} | more
+
+
+def rule(x: float, **line: object) -> Properties:
+    """A vertical line across the whole plot."""
+    style = {"color": MUTED, "width": 1, "dash": "dot", **line}
+    return {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": style}
+
+
+def band(along: str, start: float, stop: float) -> Properties:
+    """A faint stripe between two places along the ``x`` or the ``y`` axis."""
+    other = "y" if along == "x" else "x"
+    ends = {f"{along}0": start, f"{along}1": stop, f"{other}ref": "paper", f"{other}0": 0, f"{other}1": 1}
+    return {"type": "rect", "layer": "below", "fillcolor": see_through(INK, 0.045), "line": {"width": 0}, **ends}
+
+
+def hover(*lines: str) -> str:
+    return "<br>".join(lines) + "<extra></extra>"
+
+
+def risk_format(additive: bool) -> str:
+    """Returns show as percentages, and changes in levels in their own unit."""
+    return ".3~g" if additive else ".2~%"
+
+
+def risk_unit(additive: bool) -> str:
+    return "the data's units, a year" if additive else "% a year"

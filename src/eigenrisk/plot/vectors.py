@@ -1,0 +1,128 @@
+"""Eigenvectors, asset by asset or along a curve."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from eigenrisk.errors import DataError, require_choice
+from eigenrisk.hierarchy.sample import name_order
+from eigenrisk.model.comparison import compare_components
+from eigenrisk.model.components import Components
+from eigenrisk.model.curves import maturities
+from eigenrisk.plot.arrangement import MOST_NAMED, Arrangement, within
+from eigenrisk.plot.chart import Chart, Drawing
+from eigenrisk.plot.components import titled
+from eigenrisk.plot.style import Properties, axis, band, colours, hover, literal, literals, named_axis
+
+
+@Drawing
+def eigenvectors(
+    first: Components, second: Components | None = None, count: int = 4, *, names: tuple[str, str] = ("PCA", "HPCA")
+) -> Chart:
+    """The loadings of the first ``count`` components by group, each overlaid with its match among ``second``."""
+    head = first.head(count)
+    tables, titles = [head.vectors], titled(head).tolist()
+    captions = [f"<b>{literal(title, 70)}</b>" for title in titles]
+    if second is not None:
+        pair = compare_components(first, second, count)
+        tables = [pair.first_vectors, pair.second_vectors]
+        captions = [
+            f"{caption}<br>{literal(names[1])}'s nearest, at a cosine of {cosine:.2f}: {literal(label, 50)}"
+            for caption, cosine, label in zip(
+                captions, pair.matches["cosine"], pair.matches["match_label"], strict=False
+            )
+        ]
+    hierarchy, assets = first.hierarchy or (second and second.hierarchy) or None, tables[0].index
+    if hierarchy:
+        by_name = assets[name_order(assets)]
+        assets = by_name[np.argsort(hierarchy.matched(hierarchy, by_name).levels[-1].codes, kind="stable")]
+    along, rows, few = Arrangement.of(assets, hierarchy), len(captions), len(assets) <= MOST_NAMED
+    dots: list[Properties] = [
+        {
+            "type": "scatter",
+            "mode": "markers" if len(assets) <= 1000 else "lines",
+            "name": literal(name),
+            "legendgroup": colour,
+            "showlegend": not row and second is not None,
+            "y": table.iloc[:, row].loc[assets].to_numpy(),
+            "yaxis": f"y{row + 1}",
+            "marker": {"size": 7 if few else 3.5, "color": colour, "symbol": symbol, "opacity": 0.8},
+            "line": {"width": 0.6, "color": colour},
+            "hovertext": literals(assets),
+            "hovertemplate": hover("%{hovertext}", "%{fullData.name}: %{y:.3f}"),
+        }
+        for row in range(rows)
+        for table, name, colour, symbol in zip(tables, names, colours(names), ("circle", "diamond"), strict=False)
+    ]
+    domains = [[(rows - row - 1) / rows, (rows - row - 0.27) / rows] for row in range(rows)]
+    place = {"x": 0, "xref": "paper", "yref": "paper", "yanchor": "bottom", "align": "left", "showarrow": False}
+    ticks = along.axis(MOST_NAMED if few else 36, 24) | {"tickangle": -90 if few else -35}
+    layout: Properties = {
+        "xaxis": ticks | {"anchor": f"y{rows}", "range": [-0.5, len(assets) - 0.5]},
+        **{
+            f"yaxis{row + 1}": axis("Loading", domain=domain, nticks=4, rangemode="tozero")
+            for row, domain in enumerate(domains)
+        },
+        "annotations": [place | {"text": text, "y": top} for text, (_, top) in zip(captions, domains, strict=True)],
+        "shapes": [
+            band("x", *ends) | {"y0": low, "y1": high}
+            for ends in list(pairwise(along.edges.tolist()))[::2]
+            for low, high in domains
+        ],
+        "legend": {"itemsizing": "constant", "y": 1},
+    }
+    narrow = within("xaxis", along.axis(24, 20)) | {"xaxis.tickangle": -90}
+    for row, title in enumerate(titles[:rows]):
+        cosine = captions[row].partition("<br>")[2].partition(":")[0]
+        narrow[f"annotations.{row}.text"] = f"<b>{literal(title, 40)}</b><br>{cosine}".removesuffix("<br>")
+    guide = "Assets on the same side of zero move together in that component."
+    return Chart(
+        "What the leading components hold",
+        guide if second is None else f"{guide} A cosine of 1 means that both methods found the same direction.",
+        dots,
+        layout,
+        130 + 165 * rows,
+        narrow,
+    )
+
+
+@Drawing
+def curve(components: Components, name: str | None = None, count: int = 3) -> Chart:
+    """The first ``count`` components by maturity. Where there are several curves, ``name`` picks one."""
+    points = maturities(components.head(4).vectors)
+    if points is None:
+        raise DataError("These assets form no curve that can be recognised. Use plot.eigenvectors.")
+    found = points["curve"].unique().tolist()
+    require_choice("name", name := found[0] if name is None else name, found)
+    points, head = points[points["curve"] == name], components.head(count)
+    titles = [f"{title} ({share:.1%})" for title, share in zip(titled(head), head.explained, strict=True)]
+    shapes: list[Properties] = [
+        {
+            "type": "scatter",
+            "mode": "lines+markers",
+            "name": literal(title, 60),
+            "x": points["maturity"].to_numpy(),
+            "y": vector.to_numpy(),
+            "line": {"color": colour, "width": 2},
+            "hovertext": literals(points.index),
+            "hovertemplate": hover("%{fullData.name}", "%{hovertext}: %{y:.3f}"),
+        }
+        for title, (_, vector), colour in zip(
+            titles, head.vectors.loc[points.index].items(), colours(titles), strict=True
+        )
+    ]
+    unit = points["unit"].iloc[0]
+    across = axis("Contract" if unit == "contract" else "Place along the curve", showgrid=False, zeroline=False)
+    if unit == "years":
+        logarithmic = points["maturity"].min() > 0
+        across = named_axis(points["maturity"], points.index, type="log" if logarithmic else "linear")
+        across |= axis("Maturity (log scale)" if logarithmic else "Maturity")
+    return Chart(
+        "The leading components by maturity" + (f": {name}" if len(found) > 1 else ""),
+        "A level shift moves all maturities alike, slope sets the short end against the long, and curvature the "
+        "middle against both ends. In brackets is each one's share of the variance.",
+        shapes,
+        {"xaxis": across, "yaxis": axis("Loading")},
+        380,
+        {"xaxis.tickangle": -90} if unit == "years" else {},
+    )

@@ -1,0 +1,68 @@
+"""The section on what drives the market."""
+
+from eigenrisk import plot
+from eigenrisk.errors import counted
+from eigenrisk.model.comparison import compare_components
+from eigenrisk.model.components import Components
+from eigenrisk.model.risk_model import RiskModel
+from eigenrisk.reporting.blocks import Block, Exhibit, Section
+from eigenrisk.reporting.market import COMPONENTS, Market
+from eigenrisk.reporting.tables import Table
+from eigenrisk.reporting.wording import joined, span
+
+_DRAWN, _LISTED = 4, 10
+
+
+def components_section(market: Market, model: RiskModel) -> Section:
+    pca, additive = market.pca, market.panel.additive
+    lead = (
+        f"Principal components (PCA) are the uncorrelated patterns that explain the most variance. These are of the "
+        f"{'covariance' if additive else 'correlation'} matrix of the {span(market.panel)}."
+    )
+    hpca = None
+    if additive:
+        lead += " Hierarchical PCA is left out, as it works on correlations and changes in levels share a unit."
+    elif isinstance(market.hpca, str):
+        lead += f" Hierarchical PCA is left out. {market.hpca}"
+    else:
+        hpca = market.hpca.components(COMPONENTS)
+        lead += (
+            f" Hierarchical PCA (HPCA) builds its components from the {'given groups' if market.taxonomy else 'clusters'}"
+            ", which makes them easier to name."
+        )
+    blocks: list[Block] = [plot.spectrum.chart({"PCA": pca, "HPCA": hpca} if hpca else {"PCA": pca}), _table(pca, hpca)]
+    drawn = _DRAWN
+    if market.curves is None:
+        blocks.append(plot.eigenvectors.chart(pca, hpca, drawn))
+    else:
+        names = market.curves["curve"].unique()[:26]
+        drawn = 3 if len(names) == 1 else drawn
+        blocks.insert(0, Exhibit({name: plot.curve.chart(pca, name, drawn) for name in names}))
+    blocks += [
+        Exhibit({name: plot.eigenportfolio.chart(pca, name) for name in pca.names[:drawn]}),
+        plot.eigenportfolio_paths.chart(pca, drawn),
+    ]
+    if len(model.factors):
+        blocks.append(plot.factor_paths.chart(model))
+    return Section("Components", lead, blocks, {"What drives it": _answer(pca)})
+
+
+def _answer(pca: Components) -> str:
+    head = pca.head(_DRAWN if len(pca) > _DRAWN else max(1, len(pca) - 1))
+    (label, *labels), (share, *shares) = head.labels.tolist(), head.explained.tolist()
+    answer = f"The first component, “{label}”, explains {share:.1%} of the variance."
+    if not labels:
+        return answer
+    others = joined([f"“{label}” ({share:.1%})" for label, share in zip(labels, shares, strict=True)])
+    total = f"these {counted(len(head), 'component')} explain {head.explained.sum():.1%}"
+    return f"{answer} Next {'come' if len(labels) > 1 else 'comes'} {others}. Together, {total}."
+
+
+def _table(pca: Components, hpca: Components | None) -> Table:
+    table = pca.head(_LISTED).summary()
+    columns = {"label": ("Reads as", ""), "explained": ("Share", ".1%"), "cumulative": ("Cumulative", ".1%")}
+    guide = "Shares are of the total variance. Names are read from the loadings; one with no clear theme is mixed."
+    if hpca:
+        table = table.join(compare_components(pca, hpca, _LISTED).matches.drop(columns="label"))
+        columns |= {"match_label": ("Nearest in HPCA", ""), "cosine": ("Cosine", ".2f")}
+    return Table("The leading components", guide, table, columns)

@@ -1,0 +1,57 @@
+"""The section on the data: how it was read, what looks wrong, and how to make the page again."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from eigenrisk.data.auditing import summarize
+from eigenrisk.data.record import how_read
+from eigenrisk.errors import counted, listing
+from eigenrisk.reporting.blocks import Block, Code, Notes, Section
+from eigenrisk.reporting.tables import Table
+from eigenrisk.reporting.wording import joined
+
+_ROUTINE = ("history starts late", "history ends early, as if delisted", "gap")
+_MOST_KINDS = 4
+
+
+def data_section(
+    findings: pd.DataFrame, inputs: Mapping[str, object], notes: Sequence[str], settings: Sequence[str], command: str
+) -> Section:
+    """``findings`` is the audit, and ``inputs`` the frames given, by name."""
+    read = [f"{name}: {' '.join(lines)}" for name, given in inputs.items() if (lines := how_read(given))]
+    said = {line for given in inputs.values() for line in how_read(given)}
+    blocks: list[Block] = [
+        Notes("How the files were read", read),
+        Notes("What the audit found", audited := summarize(findings)),
+    ]
+    if len(findings):
+        columns = {"date": ("Date", ""), "what": ("Finding", ""), "action": ("What was done", "")}
+        guide = "One row for each finding. Whatever was kept though it looks wrong is worth checking at its source."
+        blocks.append(Table("Audit of the data", guide, findings.set_index("asset"), columns))
+    blocks += [
+        Notes("What the models left out or assumed", [note for note in notes if note not in said.union(audited)]),
+        Notes("Settings", settings),
+        Code("To make this page again", command),
+    ]
+    lead = "How the inputs were read, what looks wrong in them, and what was done about it."
+    return Section("Data", lead, blocks, {"Data": _answer(findings)})
+
+
+def _answer(findings: pd.DataFrame) -> str:
+    if findings.empty:
+        return "The audit found nothing wrong."
+    kinds = findings["what"].str.partition(":")[0]
+    faults, ragged = findings[~kinds.isin(_ROUTINE)], findings.loc[kinds.isin(_ROUTINE), "asset"].nunique()
+    parts = []
+    for kind, rows in faults.groupby(kinds, sort=False):
+        names = listing(rows["asset"].dropna().unique(), 2) or counted(len(rows), "case")
+        parts.append(f"{kind} ({names})")
+    if len(parts) > _MOST_KINDS:
+        parts[_MOST_KINDS:] = [counted(len(parts) - _MOST_KINDS, "other kind")]
+    answer = "The audit found no suspect values."
+    if parts:
+        answer = f"The audit has {counted(len(faults), 'finding')} worth a look: {joined(parts)}."
+    if ragged:
+        answer += f" The history starts late, ends early or has gaps for {counted(ragged, 'asset')}."
+    return answer

@@ -1,0 +1,72 @@
+"""What the sections that describe the market share, each worked out once and on request."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import pandas as pd
+
+from eigenrisk.data.completion import standardise
+from eigenrisk.data.panel import Panel
+from eigenrisk.errors import EigenriskError
+from eigenrisk.estimators.hpca import HPCA
+from eigenrisk.hierarchy.clustering import cluster
+from eigenrisk.hierarchy.levels import Hierarchy
+from eigenrisk.hierarchy.orderings import Dendrogram, dendrogram, order_assets
+from eigenrisk.model.components import Components, pca
+from eigenrisk.model.curves import maturities
+from eigenrisk.model.risk_model import RiskModel
+
+COMPONENTS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Market:
+    panel: Panel
+    """Every date, of the assets that still trade."""
+    taxonomy: Hierarchy | None
+
+    @cached_property
+    def complete(self) -> Panel:
+        """The same correlations without gaps, so that each figure need not fill them again."""
+        data = standardise(self.panel.values)
+        return replace(self.panel, values=data.z * data.volatility + data.mean) if data.gappy.any() else self.panel
+
+    @cached_property
+    def tree(self) -> Dendrogram:
+        return dendrogram(self.complete)
+
+    @cached_property
+    def clusters(self) -> pd.DataFrame:
+        return cluster(self.complete, groups=self.taxonomy)
+
+    @cached_property
+    def groups(self) -> Hierarchy:
+        """The taxonomy or, failing that, the clusters."""
+        return self.taxonomy or Hierarchy.matched(self.clusters, self.panel.assets)
+
+    @cached_property
+    def order(self) -> pd.Index:
+        """An order that keeps each of ``groups`` together."""
+        if self.curves is not None and not self.taxonomy:
+            return self.curves.index
+        return order_assets(self.complete, "taxonomy", groups=self.taxonomy) if self.taxonomy else self.tree.order
+
+    @cached_property
+    def pca(self) -> Components:
+        return pca(self.panel, min(COMPONENTS, *self.panel.values.shape), groups=self.taxonomy)
+
+    @cached_property
+    def curves(self) -> pd.DataFrame | None:
+        return maturities(self.pca.head(4).vectors)
+
+    @cached_property
+    def hpca(self) -> RiskModel | str:
+        """One-level HPCA, or why there is none."""
+        if len(self.groups.levels[0].names) < 2:
+            return "The assets form a single group."
+        if self.curves is not None and not self.taxonomy:
+            return "The points of a curve form no separate groups."
+        try:
+            return HPCA(depth=1).fit(self.panel, self.groups)
+        except EigenriskError as error:
+            return str(error)

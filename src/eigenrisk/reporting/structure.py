@@ -1,0 +1,57 @@
+"""The section on which assets move together."""
+
+from dataclasses import replace
+
+from eigenrisk import plot
+from eigenrisk.errors import counted
+from eigenrisk.hierarchy.comparison import compare_groups
+from eigenrisk.model.risk_model import RiskModel
+from eigenrisk.plot.chart import Chart
+from eigenrisk.reporting.blocks import Block, Exhibit, Section, SideBySide
+from eigenrisk.reporting.market import Market
+from eigenrisk.reporting.tables import Table
+from eigenrisk.reporting.wording import span
+
+
+def structure_section(market: Market, model: RiskModel) -> Section:
+    clusters, taxonomy = market.clusters, market.taxonomy
+    count = clusters["cluster"].nunique()
+    found = f"By their moves alone, the assets fall into {counted(count, 'cluster')}."
+    if count == 1:
+        found = "No clusters stand out from noise."
+    views = {"By clusters": _map(market, "ordered by clusters", market.tree.order, clusters)}
+    if taxonomy:
+        views = {"By given groups": _map(market, "ordered by the given groups", market.order, taxonomy), **views}
+    views["As given"] = _map(market, "in the order given", market.panel.assets, None)
+    blocks: list[Block] = [Exhibit(views), plot.dendrogram.chart(market.tree, clusters)]
+
+    members = clusters.rename_axis("asset")
+    if taxonomy and len(taxonomy.levels[0].names) > 1 and count > 1:
+        comparison = compare_groups(taxonomy, clusters)
+        found += f" Against the given groups, {comparison.verdict[0].lower()}{comparison.verdict[1:]}"
+        blocks += [f"{found} The index is 1 for the same groups, and 0 for chance.", plot.sankey.chart(comparison)]
+        astray = members.index.isin(comparison.disagreements.index)
+        members = members.assign(group=comparison.labels["first"], agree=["no" if each else "yes" for each in astray])
+    elif not taxonomy:
+        blocks.append(f"{found} No groups were given, so there is no taxonomy to compare that with.")
+    if count > 1:
+        columns = {"cluster": ("Cluster", ""), "group": ("Given group", ""), "agree": ("They agree", "")}
+        members = members.sort_values([name for name in ("agree", "cluster") if name in members], kind="stable")
+        blocks.append(
+            Table("Clusters", "Each is named after its likest group, or its most central members.", members, columns)
+        )
+
+    shared = market.order[market.order.isin(model.assets)]
+    if len(shared) > 1:
+        pair = [plot.correlation.chart(source, shared, groups=market.groups) for source in (model.history, model)]
+        blocks += [
+            f"The risk model is fitted on the {span(model.history)}. Here it stands beside the sample matrix of "
+            "those dates.",
+            SideBySide(pair),
+        ]
+    return Section("Structure", f"Which assets move together, over the {span(market.panel)}.", blocks)
+
+
+def _map(market: Market, how: str, order: object, groups: object) -> Chart:
+    chart = plot.correlation.chart(market.complete, order, groups=groups)
+    return replace(chart, title=f"{chart.title}, {how}")
