@@ -22,7 +22,7 @@ def test_changing_the_future_changes_nothing_earlier(market, settings, row):
     other = returns.copy()
     other.iloc[row:] = er.simulate(24, 330, seed=4, ragged=False)[0].iloc[row:]
     other.iloc[row:, 3:8] = np.nan
-    estimators = [er.HPCA(), lambda past: past.cov()]
+    estimators = [er.NestedFactors(), er.HPCA(), lambda past: past.cov()]
     one, two = (er.backtest(each, estimators, groups=groups, **QUICK | settings) for each in (returns, other))
     last = returns.index[row - 1]
     for table in (lambda r: r.returns, lambda r: r.weights(), lambda r: r.forecasts, lambda r: r.benchmarks):
@@ -57,7 +57,7 @@ def test_defaults_follow_the_data(periods, rows, window, hold):
 def test_the_default_line_up(market):
     returns, groups = market
     result = er.backtest(returns, groups=groups, window=200, hold=70, n_jobs=1)
-    assert result.returns.columns[0] == er.fit(returns, groups).estimator
+    assert result.returns.columns[0] == "NestedFactors"
     assert {"HPCA", "LedoitWolf", "Sample"} <= set(result.returns.columns)
     assert result.summary().notna().all(axis=None)
     assert result.verdict in repr(result)

@@ -131,13 +131,8 @@ def line_up(given: object) -> dict[str, Contender]:
 
 def default_estimators(n_assets: int, window: int, has_groups: bool) -> list[Estimator]:
     """The default model first, then its rivals. The sample matrix joins where the window can pin it down."""
-    import importlib.util
-
-    nested = importlib.util.find_spec("eigenrisk.estimators.nested") and importlib.util.find_spec(
-        "eigenrisk.estimators.nested.estimator"
-    )
     return [
-        *([eigenrisk.NestedFactors()] if nested else []),
+        eigenrisk.NestedFactors(),
         *([eigenrisk.HPCA()] if has_groups else []),
         eigenrisk.OrthogonalFactors(),
         eigenrisk.NonlinearShrinkage(),
