@@ -15,7 +15,7 @@ from eigenrisk.hierarchy.taxonomy import implied_correlation, theory_tree
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.blocks import BlockDiagonal
 from eigenrisk.linalg.covariance import FactorCovariance
-from eigenrisk.linalg.eigen import symmetric_eigenpairs
+from eigenrisk.linalg.eigen import lanczos_eigenpairs, suits_lanczos, symmetric_eigenpairs
 from eigenrisk.linalg.random_matrix import count_above_edge
 
 _MOST_FACTORS = 80
@@ -55,7 +55,11 @@ class TheoryImplied(Estimator):
 def denoised(correlation: Floats, degrees: int) -> tuple[Floats, float]:
     """The matrix with its eigenvalues under the Marchenko-Pastur edge averaged, as ``betas @ betas.T + noise * I``."""
     size = len(correlation)
-    values, vectors = symmetric_eigenpairs(correlation, min(max(1, min(size, degrees) // 2), _MOST_FACTORS))
+    most = min(max(1, min(size, degrees) // 2), _MOST_FACTORS)
+    if suits_lanczos(size, most):
+        values, vectors = lanczos_eigenpairs(correlation.dot, size, most)
+    else:
+        values, vectors = symmetric_eigenpairs(correlation, most)
     above = count_above_edge(values, size, size, degrees)
     count = max(1, min(above, int(np.count_nonzero(values > 2 * _LEAST_NOISE))))
     noise = max((size - values[:count].sum()) / max(size - count, 1), _LEAST_NOISE)

@@ -91,7 +91,7 @@ def grow_tree(z: Floats, method: str, taxonomy: Sequence[Level], tilt: float) ->
     if method == "theory" or tilt == 1:
         return theory_tree(z, taxonomy)
     if tilt:
-        return linkage_tree(z, method, tilted_toward(taxonomy, tilt))
+        return linkage_tree(z, method, tilted_toward(z, taxonomy, tilt))
     return ward_tree(z) if method == "ward" else linkage_tree(z, method)
 
 

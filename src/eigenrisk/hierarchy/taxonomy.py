@@ -7,20 +7,17 @@ import numpy as np
 from eigenrisk.hierarchy.levels import UNLABELLED, Level, members_of
 from eigenrisk.hierarchy.partitions import group_sums
 from eigenrisk.hierarchy.trees import Adjustment, lowest_first, renumbered, with_sizes
-from eigenrisk.linalg.arrays import Floats
+from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.linalg.memory import require_room
 
 
-def tilted_toward(levels: Sequence[Level], tilt: float) -> Adjustment:
+def tilted_toward(z: Floats, levels: Sequence[Level], tilt: float) -> Adjustment:
     """Blends each correlation with the share of levels at which the two assets have the same label.
 
     That share is itself a correlation matrix, so the distance stays Euclidean. Its weight is the square of ``tilt``,
     because its gaps are several times those between real correlations.
     """
-    labels = []
-    for level in levels:
-        unlabelled = np.array([name.endswith(UNLABELLED) for name in level.names])[level.codes]
-        labels.append(np.where(unlabelled, -1 - np.arange(len(unlabelled)), level.codes))
+    labels = [_filled(z, level) for level in levels]
 
     def adjust(block: Floats, start: int) -> None:
         block *= 1 - tilt**2
@@ -28,6 +25,17 @@ def tilted_toward(levels: Sequence[Level], tilt: float) -> Adjustment:
             block += tilt**2 / len(labels) * (codes[start : start + len(block), None] == codes[start:])
 
     return adjust
+
+
+def _filled(z: Floats, level: Level) -> Integers:
+    """Each asset's group. Unlabelled assets have nothing in common, so each takes the group it moves most like."""
+    named = np.flatnonzero([not name.endswith(UNLABELLED) for name in level.names])
+    codes, unlabelled = level.codes.copy(), ~np.isin(level.codes, named)
+    if len(named) and unlabelled.any():
+        centres = group_sums(z, codes)[:, named]
+        likeness = z[:, unlabelled].T @ centres / np.maximum(np.linalg.norm(centres, axis=0), 1e-12)
+        codes[unlabelled] = named[likeness.argmax(axis=1)]
+    return codes
 
 
 def theory_tree(z: Floats, levels: Sequence[Level]) -> Floats:
@@ -60,7 +68,10 @@ def theory_tree(z: Floats, levels: Sequence[Level]) -> Floats:
         level_merges = np.vstack(trees)
         merges.append(lowest_first(level_merges, first))
         nodes = np.r_[np.arange(first), first + np.argsort(level_merges[:, 2], kind="stable").argsort()][heads]
-        distances, weights = group_sums(group_sums(distances.T, parents).T, parents), np.asarray(np.bincount(parents, weights), dtype=float)
+        distances, weights = (
+            group_sums(group_sums(distances.T, parents).T, parents),
+            np.asarray(np.bincount(parents, weights), dtype=float),
+        )
     return with_sizes(np.vstack(merges))
 
 

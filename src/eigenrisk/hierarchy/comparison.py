@@ -1,0 +1,107 @@
+"""How two ways of grouping the same assets differ."""
+
+from dataclasses import dataclass
+from html import escape
+
+import numpy as np
+import pandas as pd
+
+from eigenrisk.data.groups import clean_groups
+from eigenrisk.data.names import match_names
+from eigenrisk.errors import DataError, SettingError, counted, listing
+from eigenrisk.hierarchy.levels import UNLABELLED, Hierarchy, Level
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GroupComparison:
+    """Two partitions of the assets that both label."""
+
+    labels: pd.DataFrame
+    """Each asset's group in ``first`` and in ``second``."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def flows(self) -> pd.DataFrame:
+        """One row for each pair of groups that share assets, largest first: ``first``, ``second``, ``assets``."""
+        flows = self.labels.groupby(["first", "second"]).size().rename("assets").reset_index()
+        return flows.sort_values("assets", ascending=False, kind="stable", ignore_index=True)
+
+    @property
+    def adjusted_rand(self) -> float:
+        """1 for the same partition, and 0 for no more agreement than chance gives (Hubert and Arabie, 1985)."""
+        both, first, second = (_pairs(self.labels.groupby(key).size()) for key in (["first", "second"], *self.labels))
+        chance = first * second / max(len(self.labels) * (len(self.labels) - 1) / 2, 1)
+        most = (first + second) / 2
+        return (both - chance) / (most - chance) if most > chance else 1.0
+
+    @property
+    def disagreements(self) -> pd.DataFrame:
+        """The assets that part from the main flow of both their groups.
+
+        A group that the other side only splits up, or merges whole into a larger one, has none.
+        """
+        flows = self.flows.set_index(["first", "second"])["assets"]
+        main = pd.Series(False, flows.index)
+        for side in ("first", "second"):
+            largest = flows == flows.groupby(side).transform("max")
+            main |= largest & (largest.groupby(side).transform("sum") == 1)
+        astray = self.labels[~main.reindex(pd.MultiIndex.from_frame(self.labels)).to_numpy()]
+        return astray.sort_index(key=lambda names: names.astype(str))
+
+    @property
+    def verdict(self) -> str:
+        index = self.adjusted_rand
+        how = next(
+            (words for least, words in ((1, "fully"), (0.7, "closely"), (0.3, "in part")) if index >= least), "little"
+        )
+        return (
+            f"The two groupings agree {how}: the adjusted Rand index is {index:.2f}, and they disagree on "
+            f"{len(self.disagreements):,} of {counted(len(self.labels), 'asset')}."
+        )
+
+    def __repr__(self) -> str:
+        notes = (f"Note: {note}" for note in self.notes)
+        return "\n".join([self.verdict, self.flows.head(10).to_string(index=False), *notes])
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(repr(self))}</pre>"
+
+
+def compare_groups(first: object, second: object, *, levels: tuple[object, object] = (0, 0)) -> GroupComparison:
+    """Compare two groups frames, Series or dicts, such as sectors and clusters.
+
+    ``levels`` picks a column of each, by name or position. By default, the coarsest.
+    """
+    from_first, from_second = levels if isinstance(levels, tuple | list) and len(levels) == 2 else (levels, levels)
+    left, right = _labels(first, from_first), _labels(second, from_second)
+    rows = match_names(left.index, right.index)
+    if (rows < 0).all():
+        raise DataError(
+            f"The two groupings label no asset in common. One has {listing(left.index, 3)}, and the other "
+            f"{listing(right.index, 3)}."
+        )
+    labels = pd.DataFrame({"first": left[rows >= 0], "second": right.to_numpy()[rows[rows >= 0]]})
+    lone = [*left.index[rows < 0], *right.index[~np.isin(np.arange(len(right)), rows)]]
+    note = f"Left out {counted(len(lone), 'asset')} that only one side labels: {listing(lone)}."
+    return GroupComparison(labels, (note,) if lone else ())
+
+
+def level_of(hierarchy: Hierarchy, level: object) -> Level:
+    """A level by its name or, failing that, by its position from the coarsest."""
+    names = hierarchy.frame.columns.tolist()
+    if level in names:
+        return hierarchy.levels[names.index(level)]
+    if isinstance(level, int) and -len(names) <= level < len(names):
+        return hierarchy.levels[level]
+    raise SettingError(f"The groups have no level {level!r}. Their levels are {listing(names)}.")
+
+
+def _labels(groups: object, level: object) -> pd.Series:
+    hierarchy = groups if isinstance(groups, Hierarchy) else Hierarchy(clean_groups(groups))
+    chosen = level_of(hierarchy, level)
+    labels = pd.Series(np.array(chosen.names)[chosen.codes], hierarchy.frame.index)
+    return labels[labels != UNLABELLED]
+
+
+def _pairs(sizes: pd.Series) -> float:
+    return float((sizes * (sizes - 1)).sum() / 2)

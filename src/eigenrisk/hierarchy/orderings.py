@@ -1,0 +1,95 @@
+"""Orders of the assets that bring out the blocks in a correlation matrix."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from eigenrisk.errors import DataError, SettingError, counted, listing, require_choice
+from eigenrisk.hierarchy.clustering import grow_tree, require_tilt
+from eigenrisk.hierarchy.sample import SortedReturns, is_square
+from eigenrisk.hierarchy.trees import LINKAGES
+from eigenrisk.linalg.arrays import Floats
+from eigenrisk.linalg.shrinkage import unit_diagonal
+
+Linkage = Literal["ward", "average", "complete", "single", "theory"]
+_MOST_OPTIMAL = 600
+"""The optimal leaf order takes time cubic in the assets."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dendrogram:
+    """``linkage`` is in SciPy's format, and its leaf ``i`` is ``assets[i]``. ``order`` is the leaves, left to right."""
+
+    linkage: Floats
+    assets: pd.Index
+    order: pd.Index
+    method: str
+    notes: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"Dendrogram ({self.method}) of {counted(len(self.assets), 'asset')}: {listing(self.order)}"
+
+
+def dendrogram(returns: object, *, method: Linkage = "ward", groups: object = None, tilt: float = 0.0) -> Dendrogram:
+    """The tree that ``cluster`` cuts, from returns or from a labelled correlation or covariance matrix.
+
+    Up to 600 assets, its branches are turned so that neighbouring leaves are as near as can be.
+    """
+    from scipy.cluster.hierarchy import leaves_list, optimal_leaf_ordering
+    from scipy.spatial.distance import pdist
+
+    require_choice("method", method, (*LINKAGES, "theory"))
+    require_tilt(tilt, method, groups)
+    sample = _sample(returns)
+    taxonomy = sample.taxonomy(groups)
+    tree = grow_tree(sample.z, method, taxonomy.levels if taxonomy else (), tilt)
+    if 2 < len(sample.assets) <= _MOST_OPTIMAL:
+        tree = optimal_leaf_ordering(tree, pdist(sample.z.T))
+    order = sample.assets[leaves_list(tree)] if len(tree) else sample.assets
+    return Dendrogram(tree, sample.assets, order, method, sample.notes)
+
+
+def order_assets(
+    returns: object,
+    by: Literal["dendrogram", "taxonomy", "given"] = "dendrogram",
+    *,
+    groups: object = None,
+    method: Linkage = "ward",
+) -> pd.Index:
+    """The assets that can be modelled, in an order for ``correlation.loc[order, order]``.
+
+    Parameters
+    ----------
+    returns
+        Dates x assets, or a labelled correlation or covariance matrix.
+    by
+        ``"dendrogram"`` follows the leaves of the tree that ``method`` grows, ``"taxonomy"`` sorts by ``groups``
+        from coarse to fine and then by name, and ``"given"`` keeps the order of the columns.
+    """
+    require_choice("by", by, ("dendrogram", "taxonomy", "given"))
+    if by == "dendrogram":
+        return dendrogram(returns, method=method, groups=groups).order
+    sample = _sample(returns)
+    if by == "given":
+        return sample.assets[sample.restore]
+    taxonomy = sample.taxonomy(groups)
+    if taxonomy is None:
+        raise SettingError("An order by taxonomy needs one. Give groups.")
+    return sample.assets[np.argsort(taxonomy.levels[-1].codes, kind="stable")]
+
+
+def _sample(table: object) -> SortedReturns:
+    """A matrix stands for the series that have its correlations."""
+    if not (isinstance(table, pd.DataFrame) and is_square(table)):
+        return SortedReturns.read(table)
+    matrix = table.loc[table.columns].to_numpy(dtype=float)
+    unusable = ~(matrix.diagonal() > 0)
+    if unusable.any() or (unusable := ~np.isfinite(matrix).all(axis=0)).any():
+        raise DataError(
+            f"The matrix has no correlations for {listing(table.columns[unusable])}. Drop them, or give the returns."
+        )
+    values, vectors = np.linalg.eigh(unit_diagonal(matrix))
+    root = np.vstack([(vectors * np.sqrt(np.maximum(values, 0))).T, np.zeros(len(values))])
+    return SortedReturns.of(root * np.sqrt(len(values)) / np.linalg.norm(root, axis=0), table.columns)
