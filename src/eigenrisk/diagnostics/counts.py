@@ -1,0 +1,81 @@
+"""The number of factors, by each of the usual rules."""
+
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+
+from eigenrisk.errors import SettingError, require_count
+from eigenrisk.hierarchy.sample import SortedReturns
+from eigenrisk.linalg.factor_rules import bai_ng_criterion, gram_eigenvalues, onatski_count, ratio_count, share_count
+from eigenrisk.linalg.random_matrix import count_above_edge, noise_edge, noise_left
+from eigenrisk.model.display import Displayed
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FactorCounts(Displayed):
+    counts: pd.Series
+    """By rule."""
+    eigenvalues: pd.Series
+    """Of the correlation matrix, by rank from 1."""
+    edge: float
+    """The Marchenko-Pastur edge of the noise that its own count leaves."""
+    criterion: pd.Series
+    """Bai and Ng's IC2, by number of factors from 0."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def verdict(self) -> str:
+        most = self.criterion.index[-1]
+        found = [
+            f"{count}{' or more' if count == most else ''} by {rule}"
+            for rule, count in self.counts.items()
+            if rule in ("Marchenko-Pastur", "Bai-Ng", "Onatski")
+        ]
+        return f"The number of factors that stand out from noise is {', '.join(found[:-1])} and {found[-1]}."
+
+    def _display(self) -> tuple[str, pd.DataFrame]:
+        return self.verdict, self.counts.to_frame()
+
+
+def factor_counts(
+    returns: object, *, share: float = 0.8, most: int = 30, periods_per_year: float | None = None
+) -> FactorCounts:
+    """How many factors the correlation matrix has, by five rules.
+
+    Parameters
+    ----------
+    share
+        The share of variance that the last rule asks for.
+    most
+        The largest count that the other rules consider. They also stop at half the assets or dates.
+    """
+    require_count("most", most)
+    if not isinstance(share, Real) or not 0 < share <= 1:
+        raise SettingError(f"share must be a fraction above 0 and at most 1, such as 0.8, not {share!r}.")
+    sample = SortedReturns.read(returns, periods_per_year)
+    (n_periods, n_assets), notes = sample.z.shape, list(sample.notes)
+    degrees = n_periods - 1
+    values = gram_eigenvalues(sample.z)[:degrees] / degrees
+    most = min(most, max(1, len(values) // 2))
+    rank = np.count_nonzero(values > 1e-10)  # duplicates leave zeros, which rounding could lift over an edge of zero
+    above = count_above_edge(values[: min(most, rank)], n_assets, n_assets, degrees)
+    noise = noise_left(values[:above], n_assets, n_assets, degrees)[-1] if above else 1.0
+    criterion = pd.Series(bai_ng_criterion(values, n_assets, n_periods, most), name="IC2").rename_axis("factors")
+    counts = {"Marchenko-Pastur": above, "Bai-Ng": int(criterion.argmin())}
+    if (onatski := onatski_count(values, most)) is None:
+        notes.append("Onatski's rule needs at least six components, and is left out.")
+    else:
+        counts["Onatski"] = onatski
+    counts |= {
+        "Eigenvalue ratio": ratio_count(values, most),
+        f"{100 * share:g}% of variance": share_count(values, share),
+    }
+    return FactorCounts(
+        pd.Series(counts, name="factors").rename_axis("rule"),
+        pd.Series(values, pd.Index(np.arange(1, len(values) + 1), name="rank"), name="eigenvalue"),
+        float(noise_edge(noise, n_assets / degrees)),
+        criterion,
+        tuple(notes),
+    )

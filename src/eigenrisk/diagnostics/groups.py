@@ -1,0 +1,107 @@
+"""HPCA's assumption: once each group's first component is taken out, different groups are uncorrelated."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from eigenrisk.diagnostics.pairs import Correlations, affordable, correlations, unit_length, varying
+from eigenrisk.errors import DataError
+from eigenrisk.hierarchy.clustering import default_hierarchy
+from eigenrisk.hierarchy.comparison import level_of
+from eigenrisk.hierarchy.partitions import first_components
+from eigenrisk.hierarchy.sample import SortedReturns
+from eigenrisk.linalg.arrays import Floats, Integers
+from eigenrisk.model.display import Displayed
+
+_TOLERATED = 0.1
+"""With thousands of pairs any excess is significant, so one below this share of the noise is let pass."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GroupResiduals(Displayed):
+    correlations: Correlations
+    """Of every pair of assets in different groups."""
+    group_pairs: pd.DataFrame
+    """``first``, ``second``, their number of ``pairs`` and those correlations' ``rms``, the largest first."""
+    asset_pairs: pd.DataFrame
+    """The correlations furthest from zero, with each asset's group."""
+    limit: float
+    """The widest spread that is put down to chance."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def spread(self) -> float:
+        return self.correlations.spread
+
+    @property
+    def holds(self) -> bool:
+        return bool(np.hypot(self.spread, self.correlations.mean) <= self.limit)
+
+    @property
+    def verdict(self) -> str:
+        found, worst = self.correlations, self.group_pairs.iloc[0]
+        facts = (
+            f"Residual correlations across groups have a spread of {found.spread:.3f}, where noise gives "
+            f"{found.noise:.3f} ({found.noise_with_volatility:.3f} with these swings in volatility)"
+        )
+        if self.holds:
+            return f"{facts}, so HPCA's assumption is consistent with the data."
+        return (
+            f"{facts}, so the groups share more than HPCA assumes, above all {worst['first']} with {worst['second']}."
+        )
+
+    def _display(self) -> tuple[str, pd.DataFrame]:
+        return self.verdict, self.group_pairs.head(5)
+
+
+def group_residuals(
+    returns: object, groups: object = None, *, level: object = 0, periods_per_year: float | None = None
+) -> GroupResiduals:
+    """The correlations across groups that each group's first component leaves, against what noise gives.
+
+    Parameters
+    ----------
+    groups
+        By default, the clusters that HPCA finds.
+    level
+        A column of ``groups``, by name or position. By default, the coarsest.
+    """
+    sample = SortedReturns.read(returns, periods_per_year)
+    z, hierarchy = sample.z, sample.taxonomy(groups) or default_hierarchy(sample.z, sample.assets)
+    partition = level_of(hierarchy, level)
+    drawn, sampling = affordable(len(sample.assets))
+    drawn = drawn[np.argsort(partition.codes[drawn], kind="stable")]
+    residuals, own = z[:, drawn], first_components(z, partition.members)[1][:, partition.codes[drawn]]
+    residuals -= own * (np.einsum("ij,ij->j", residuals, own) / (len(z) - 1))
+    keep, alone = varying(residuals, sample.assets[drawn], "that make up their group's whole component")
+    present, codes = np.unique(partition.codes[drawn[keep]], return_inverse=True)
+    if len(present) < 2:
+        raise DataError("The check needs at least two groups with several members each. Give other groups or level.")
+    unit, assets = unit_length(residuals[:, keep]), sample.assets[drawn[keep]]
+    names, found = np.array(partition.names)[present], correlations(unit, assets, codes)
+    group_of = pd.Series(names[codes], assets)
+    groups_of = {f"{side}_group": found.largest[side].map(group_of) for side in ("first", "second")}
+    # A group's residuals have one direction fewer than it has members.
+    free = np.bincount(codes) - 1
+    chance = 3 / np.sqrt(max(free.sum() ** 2 - free @ free, 1))
+    return GroupResiduals(
+        found,
+        _group_pairs(unit, codes, names.tolist()),
+        found.largest.assign(**groups_of),
+        found.noise_with_volatility * (1 + _TOLERATED + float(chance)),
+        (*sample.notes, *hierarchy.notes, *sampling, *alone),
+    )
+
+
+def _group_pairs(unit: Floats, codes: Integers, names: list[str]) -> pd.DataFrame:
+    """Means across two groups are near zero by construction, so it is the root mean square that tells."""
+    sizes, squares = np.bincount(codes), np.zeros((len(names), len(names)))
+    for group, stop in enumerate(sizes.cumsum()[:-1]):
+        across = unit[:, stop:].T @ unit[:, stop - sizes[group] : stop]
+        squares[group] = np.bincount(codes[stop:], np.einsum("ij,ij->i", across, across), len(names))
+    first, second = np.triu_indices(len(names), 1)
+    pairs, labels = sizes[first] * sizes[second], pd.Index(names)
+    table = {"first": labels[first], "second": labels[second], "pairs": pairs}
+    rms = np.sqrt(squares[first, second] / pairs)
+    return pd.DataFrame({**table, "rms": rms}).sort_values("rms", ascending=False, kind="stable", ignore_index=True)

@@ -1,0 +1,101 @@
+"""The distribution of the correlations between residuals, gathered a band of rows at a time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from eigenrisk.errors import counted, listing
+from eigenrisk.linalg.arrays import Flags, Floats, Integers
+
+MOST_ASSETS = 5000
+_BINS_A_SIDE = 200
+_ROWS_AT_ONCE = 256
+_PAIRS_KEPT = 20
+_NOTHING_LEFT = 1e-10
+"""A residual with less than this share of its asset's variance is rounding error."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Correlations:
+    """The correlations of ``n_pairs`` pairs of residuals, beside those of unrelated series."""
+
+    n_pairs: int
+    mean: float
+    spread: float
+    noise: float
+    """The spread for independent series: 1 / sqrt(dates)."""
+    noise_with_volatility: float
+    """The spread for unrelated series that are turbulent and calm on the dates that these are."""
+    histogram: pd.DataFrame
+    """By the centre of bins 0.005 wide: ``pairs``, their ``density``, and the density that ``noise`` gives."""
+    largest: pd.DataFrame
+    """The pairs furthest from zero: ``first``, ``second``, ``correlation``."""
+
+    def __repr__(self) -> str:
+        return (
+            f"{counted(self.n_pairs, 'correlation')} with a spread of {self.spread:.4f}; noise gives {self.noise:.4f}"
+        )
+
+
+def varying(residuals: Floats, assets: pd.Index, why: str) -> tuple[Flags, tuple[str, ...]]:
+    """Which residuals of standardised returns are more than rounding, and a note on the others."""
+    keep = np.einsum("ij,ij->j", residuals, residuals) > _NOTHING_LEFT * len(residuals)
+    note = f"Left out {counted(int((~keep).sum()), 'asset')} {why}: {listing(assets[~keep])}."
+    return keep, () if keep.all() else (note,)
+
+
+def affordable(size: int) -> tuple[Integers, tuple[str, ...]]:
+    """The positions whose pairs are examined: all, or a fixed draw where the pairs would be too many."""
+    if size <= MOST_ASSETS:
+        return np.arange(size), ()
+    drawn = np.sort(np.random.default_rng(0).choice(size, MOST_ASSETS, replace=False))
+    return drawn, (f"Residual correlations are those of {MOST_ASSETS:,} of the {size:,} assets, drawn at random.",)
+
+
+def unit_length(residuals: Floats) -> Floats:
+    return np.asarray(residuals / np.sqrt(np.einsum("ij,ij->j", residuals, residuals)))
+
+
+def correlations(unit: Floats, assets: pd.Index, codes: Integers | None = None) -> Correlations:
+    """Of centred columns of unit length. With ``codes``, which must be sorted, only pairs across groups count."""
+    codes = np.arange(len(assets)) if codes is None else codes
+    counts, total, squares = np.zeros(2 * _BINS_A_SIDE + 1, dtype=np.intp), 0.0, 0.0
+    kept = []
+    for start in range(0, len(codes), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        across = codes[rows, None] < codes[start:]
+        found = (unit[:, rows].T @ unit[:, start:])[across]
+        counts += np.bincount(((found + 1) * _BINS_A_SIDE + 0.5).astype(np.intp), minlength=len(counts))
+        total, squares = total + float(found.sum()), squares + float(found @ found)
+        top = np.argpartition(-np.abs(found), _PAIRS_KEPT)[:_PAIRS_KEPT] if len(found) > _PAIRS_KEPT else slice(None)
+        first, second = np.divmod(np.flatnonzero(across)[top], across.shape[1])
+        kept.append(np.column_stack([first + start, second + start, found[top]]))
+
+    n_pairs, noise = int(counts.sum()), 1 / np.sqrt(len(unit))
+    pairs = np.vstack(kept)
+    pairs = pairs[np.argsort(-np.abs(pairs[:, 2]), kind="stable")[:_PAIRS_KEPT]]
+    names = {side: assets[pairs[:, column].astype(np.intp)] for column, side in enumerate(("first", "second"))}
+    return Correlations(
+        n_pairs,
+        float(total / n_pairs),
+        float(np.sqrt(max(squares - total**2 / n_pairs, 0) / max(n_pairs - 1, 1))),
+        float(noise),
+        float(np.sqrt(_chance_squares(unit, codes) / n_pairs)),
+        _histogram(counts, noise),
+        pd.DataFrame({**names, "correlation": pairs[:, 2].clip(-1, 1)}),
+    )
+
+
+def _chance_squares(unit: Floats, codes: Integers) -> float:
+    """The expected sum of squared correlations across groups, were every residual's sign a coin toss."""
+    by_group = np.add.reduceat(unit**2, np.flatnonzero(np.diff(codes, prepend=-1)), axis=1)
+    return float(np.sum(by_group.sum(axis=1) ** 2) - np.sum(by_group**2)) / 2
+
+
+def _histogram(counts: Integers, noise: float) -> pd.DataFrame:
+    centres = np.arange(-_BINS_A_SIDE, _BINS_A_SIDE + 1) / _BINS_A_SIDE
+    normal = np.exp(-np.minimum((centres / noise) ** 2 / 2, 700)) / (noise * np.sqrt(2 * np.pi))
+    columns = {"pairs": counts, "density": counts * _BINS_A_SIDE / counts.sum(), "noise": normal}
+    reach = max(np.abs(centres[counts > 0]).max(), 4 * noise)
+    return pd.DataFrame(columns, pd.Index(centres, name="correlation"))[np.abs(centres) <= reach]

@@ -1,0 +1,205 @@
+"""Whether a model's leading factors leave more structure than the model itself would."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from eigenrisk.diagnostics.pairs import Correlations, affordable, correlations, unit_length, varying
+from eigenrisk.errors import DataError, SettingError, counted, require_count
+from eigenrisk.hierarchy.sample import name_order
+from eigenrisk.linalg.arrays import Floats, Integers
+from eigenrisk.linalg.covariance import FactorCovariance
+from eigenrisk.linalg.eigen import positive_signs
+from eigenrisk.linalg.factor_rules import gram_eigenvalues, marchenko_pastur
+from eigenrisk.linalg.memory import require_room
+from eigenrisk.linalg.random_matrix import count_above_edge, noise_edge
+from eigenrisk.model.display import Displayed
+from eigenrisk.model.risk_model import RiskModel
+
+_MOST_CHOSEN = 30
+_CONFIDENCE = 0.995
+_WORK = 2e10
+"""Multiplications to spend on the null. Large spectra vary little, so they need few simulations."""
+_FEWEST_SIMULATIONS, _MOST_SIMULATIONS = 6, 40
+_BINS = 60
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ResidualSpectrum(Displayed):
+    """The correlation matrix of what a model's first ``n_factors`` eigenportfolios leave."""
+
+    estimator: str
+    n_factors: int
+    spectrum: pd.DataFrame
+    """By rank: the ``eigenvalue``, the simulations' ``null`` mean, and their band from ``low`` to ``high``."""
+    histogram: pd.DataFrame
+    """By the centre of equal bins: the ``density`` of the eigenvalues, and that of the ``null``."""
+    marchenko_pastur: pd.Series
+    """The density for pure noise, by eigenvalue. It is for the eye; the verdict comes from the null."""
+    edge: float
+    """The top of that curve."""
+    correlations: Correlations
+    residuals: pd.DataFrame
+    """Dates x assets, in units of each asset's volatility."""
+    n_simulations: int
+    notes: tuple[str, ...] = ()
+
+    @property
+    def n_above(self) -> int:
+        """How many eigenvalues exceed the largest that the model would give."""
+        return int((self.spectrum["eigenvalue"] > self.spectrum["high"].iloc[0] + 1e-8).sum())
+
+    @property
+    def holds(self) -> bool:
+        return not self.n_above
+
+    @property
+    def verdict(self) -> str:
+        top = self.spectrum.iloc[0]
+        facts = (
+            f"After {counted(self.n_factors, 'factor')} of {self.estimator}, the largest residual eigenvalue is "
+            f"{top['eigenvalue']:.2f}, where simulations of the model reach {top['high']:.2f}"
+        )
+        if self.holds:
+            return f"{facts}: no missing factor stands out."
+        return f"{facts}: the residuals hold {counted(self.n_above, 'direction')} with more risk than the model gives."
+
+    def correlation(self) -> pd.DataFrame:
+        """Assets x assets."""
+        assets = self.residuals.columns
+        require_room(len(assets) ** 2, f"A dense matrix of {len(assets):,} assets", "Take a part of .residuals.")
+        unit = unit_length(self.residuals.to_numpy())
+        return pd.DataFrame(np.clip(unit.T @ unit, -1, 1), assets, assets, copy=False)
+
+    def _display(self) -> tuple[str, pd.DataFrame]:
+        return self.verdict, self.spectrum.head(5)
+
+
+def residual_spectrum(
+    model: RiskModel, n_factors: int | None = None, *, n_simulations: int | None = None, seed: int = 0
+) -> ResidualSpectrum:
+    """Regress returns on a model's leading eigenportfolios, and judge what is left against simulations of the model.
+
+    Parameters
+    ----------
+    n_factors
+        By default, as many of the model's components as stand above the Marchenko-Pastur edge, and no more than it
+        has factors.
+    n_simulations
+        By default from 6 to 40: the more, the smaller the universe.
+    """
+    if not isinstance(model, RiskModel):
+        raise SettingError(f"This checks a fitted model, such as fit(returns), not a {type(model).__name__}.")
+    require_count("seed", seed, 0)
+    order, z = name_order(model.assets), model.standardised.z
+    portfolios = _eigenportfolios(model, n_factors)[order]
+    (residuals, leverage), count = _regressed(z[:, order], portfolios), portfolios.shape[1]
+    keep, exact = varying(residuals, model.assets[order], "that the factors explain in full")
+    if keep.sum() < 2:
+        raise DataError(f"Nothing is left to check after {counted(count, 'factor')}. Ask for fewer.")
+    unit, assets = unit_length(residuals[:, keep]), model.assets[order[keep]]
+    degrees = len(z) - 1 - count
+    values = gram_eigenvalues(unit)[: min(len(order) - count, degrees)]
+
+    if n_simulations is None:
+        work = unit.size * len(values) + 4 * len(values) ** 3
+        n_simulations = int(np.clip(_WORK / work, _FEWEST_SIMULATIONS, _MOST_SIMULATIONS))
+    require_count("n_simulations", n_simulations, 3)
+    # The fit leans toward turbulent dates, and so hides part of their residuals.
+    shocks = unit_length(unit / np.maximum(1 - leverage, 0.1)[:, None])
+    histories = _simulations(model.structure.correlation().subset(order), shocks, np.flatnonzero(keep), seed)
+    simulated = (_regressed(history, portfolios)[0][:, keep] for history in islice(histories, n_simulations))
+    null = np.array([gram_eigenvalues(unit_length(left))[: len(values)] for left in simulated])
+
+    drawn, sampling = affordable(len(assets))
+    notes = [*exact, *sampling]
+    if model.structure.n_core >= min(len(order), len(z) - 1) * 0.9:
+        notes.append("This model keeps nearly every direction of its sample, so only a backtest can fault it.")
+    ratio = (len(order) - count) / degrees
+    variance = len(assets) / (len(order) - count)
+    points, density = marchenko_pastur(ratio, variance)
+    return ResidualSpectrum(
+        model.estimator,
+        count,
+        _bands(values, null),
+        _histogram(values, null),
+        pd.Series(density, pd.Index(points, name="eigenvalue"), name="density"),
+        float(noise_edge(variance, ratio)),
+        correlations(unit[:, drawn], assets[drawn]),
+        pd.DataFrame(residuals[:, keep], model.history.dates, assets, copy=False).iloc[:, order[keep].argsort()],
+        n_simulations,
+        tuple(notes),
+    )
+
+
+def _eigenportfolios(model: RiskModel, n_factors: int | None) -> Floats:
+    """Weights on standardised returns, assets x factors."""
+    n_assets, degrees = len(model.assets), model.standardised.degrees
+    room = min(n_assets, degrees) - 2
+    if n_factors is not None:
+        require_count("n_factors", n_factors, 0)
+    if room < (least := 1 if n_factors is None else n_factors):
+        raise DataError(
+            f"{counted(n_assets, 'asset')} over {counted(degrees + 1, 'date')} leave no residuals to check after "
+            f"{counted(least, 'factor')}. That takes two more assets, and three more dates, than factors."
+        )
+    if n_factors == 0:
+        return np.zeros((n_assets, 0))
+    components = model.components(n_factors or max(1, min(_MOST_CHOSEN, len(model.factors), (room + 2) // 2, room)))
+    if n_factors is None:
+        above = count_above_edge(components.eigenvalues.to_numpy(), n_assets, n_assets, degrees)
+        components = components.head(max(1, above))
+    return components.vectors.to_numpy()
+
+
+def _regressed(z: Floats, portfolios: Floats) -> tuple[Floats, Floats]:
+    """Residuals, and each date's leverage. The fit is joint, since a model's eigenportfolios correlate in sample."""
+    basis = np.linalg.qr(z @ portfolios)[0]
+    return z - basis @ (basis.T @ z), np.einsum("ij,ij->i", basis, basis)
+
+
+def _simulations(model: FactorCovariance, unit: Floats, columns: Integers, seed: int) -> Iterator[Floats]:
+    """Standardised histories with the model's correlations.
+
+    Shocks are the residuals ``unit`` with random signs, since fat tails, shared turbulence and gaps widen a spectrum
+    without any factor.
+    """
+    rng, n_periods = np.random.default_rng(seed), len(unit)
+    sizes = rng.standard_normal((model.size, n_periods))
+    sizes[columns] = unit.T * np.sqrt(n_periods)
+    turbulence = np.sqrt(np.mean(sizes**2, axis=0))
+    roots = [(members, _symmetric_root(block)) for members, block in model.remainder.blocks]
+    scale = np.sqrt(np.maximum(model.remainder.diagonal, 0))[:, None]
+    core = model.core_root * positive_signs(model.core_root, range(model.size))  # a solver's signs follow column order
+    while True:
+        shocks = sizes * (2 * rng.integers(0, 2, sizes.shape, dtype=np.int8) - 1)
+        history = scale * shocks
+        for members, root in roots:
+            history[members] = root @ shocks[members]
+        for loadings in (core, model.local_root):
+            history += loadings @ (rng.standard_normal((loadings.shape[1], n_periods)) * turbulence)
+        history -= history.mean(axis=1, keepdims=True)
+        yield unit_length(history.T)
+
+
+def _symmetric_root(matrix: Floats) -> Floats:
+    values, vectors = np.linalg.eigh(matrix)
+    return np.asarray(vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T)
+
+
+def _bands(values: Floats, null: Floats) -> pd.DataFrame:
+    """Student's prediction interval for one more simulation, which reaches further than a few draws' own range."""
+    count, mean = len(null), null.mean(axis=0)
+    reach = special.stdtrit(count - 1, _CONFIDENCE) * np.sqrt(1 + 1 / count) * null.std(axis=0, ddof=1)
+    columns = {"eigenvalue": values, "null": mean, "low": np.maximum(mean - reach, 0), "high": mean + reach}
+    return pd.DataFrame(columns, pd.RangeIndex(1, len(values) + 1, name="rank"))
+
+
+def _histogram(values: Floats, null: Floats) -> pd.DataFrame:
+    edges = np.linspace(0, max(values[0], null.max()), _BINS + 1)
+    columns = {name: np.histogram(x, edges, density=True)[0] for name, x in (("density", values), ("null", null))}
+    return pd.DataFrame(columns, pd.Index((edges[1:] + edges[:-1]) / 2, name="eigenvalue"))
