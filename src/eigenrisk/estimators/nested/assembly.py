@@ -3,23 +3,24 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-from scipy import sparse
+from scipy import linalg, sparse
 
-from eigenrisk.estimators.nested.factors import GroupFactors
+from eigenrisk.errors import listing
+from eigenrisk.estimators.base import Estimate, Evidence
+from eigenrisk.estimators.naming import names_and_signs
+from eigenrisk.estimators.nested.factors import Factors, GroupFactors
+from eigenrisk.estimators.nested.recency import Recency
+from eigenrisk.estimators.nested.variances import minor_variances
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.linalg.blocks import BlockDiagonal
 from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.linalg.eigen import positive_signs
-from eigenrisk.model.labels import label_components
-
-_ONE_SIDED = 0.5
-"""The share of a factor that equal loadings must reproduce, for it to go by its group's name alone."""
+from eigenrisk.model.group_labels import label_inside
 
 
 class Local(NamedTuple):
-    """One factor with a few members, in the returns' own unit."""
+    """One factor with a few members, on the cleaned scale."""
 
     name: str
     members: Integers
@@ -29,35 +30,56 @@ class Local(NamedTuple):
 
 
 def group_locals(
-    found: GroupFactors, variances: Floats, scale: Floats, assets: pd.Index, hierarchy: Hierarchy
+    groups: list[GroupFactors], recency: Recency, assets: list[str], hierarchy: Hierarchy | None
 ) -> list[Local]:
-    depth, group, members, (loadings, series) = found
-    signs = positive_signs(loadings, assets[members])
-    loadings = loadings * signs
-    names = [group] * len(signs)
-    spreads = np.flatnonzero(loadings.sum(axis=0) ** 2 < _ONE_SIDED * len(members) * (loadings**2).sum(axis=0))
-    if len(spreads):
-        finer = Hierarchy(hierarchy.frame.iloc[members, depth + 1 : depth + 2])
-        labels = label_components(loadings[:, spreads], assets[members], finer)
-        for column, label in zip(spreads, labels, strict=True):
-            names[column] = f"{group}: {label.replace('Mixed', 'mixed', 1).replace(f'{group} / ', '')}"
-    loadings *= scale[members, None]
+    local: list[Local] = []
+    for depth, group, members, (loadings, series) in groups:
+        names = [assets[member] for member in members.tolist()]
+        signs = positive_signs(loadings, names)
+        finer = hierarchy.levels[depth + 1 :] if hierarchy else ()
+        for vector, path, variance in zip(
+            (loadings * signs).T, series * signs[:, None], minor_variances(series, recency), strict=True
+        ):
+            local.append(Local(label_inside(group, vector, members, names, finer), members, vector, path, variance))
+    return local
+
+
+def twin_locals(shared: list[tuple[Integers, Factors]], assets: list[str]) -> list[Local]:
     return [
-        Local(name, members, loadings[:, column], signs[column] * series[column], variances[column])
-        for column, name in enumerate(names)
+        Local(
+            f"Shared by {listing(sorted(assets[member] for member in members), 3)}",
+            members,
+            loadings[:, 0],
+            series[0],
+            1,
+        )
+        for members, (loadings, series) in shared
+        if loadings.any()
     ]
 
 
-def packed(core: Floats, covariance: Floats, local: list[Local], remainder: BlockDiagonal) -> FactorCovariance:
+def assembled(
+    strong: Factors,
+    strong_covariance: Floats,
+    weak: Factors,
+    local: list[Local],
+    remainder: BlockDiagonal,
+    recency: Recency,
+    scale: Floats,
+    evidence: Evidence,
+) -> Estimate:
+    """In the returns' own unit. Each factor's members load one in absolute value on average, so loadings are betas."""
+    core = np.hstack([strong.loadings, weak.loadings])
+    covariance = linalg.block_diag(strong_covariance, np.diag(minor_variances(weak.series, recency)))
+    sizes = np.array([len(factor.members) for factor in local], dtype=np.intp)
     entries = np.concatenate([np.zeros(0), *(factor.loadings for factor in local)])
-    rows = np.concatenate([np.zeros(0, dtype=np.intp), *(factor.members for factor in local)])
-    starts = np.cumsum([0, *(len(factor.members) for factor in local)])
-    loadings = sparse.csc_array((entries, rows, starts), shape=(len(core), len(local)))
-    return FactorCovariance(core, covariance, loadings, np.array([factor.variance for factor in local]), remainder)
+    rows = np.concatenate([sizes[:0], *(factor.members for factor in local)])
+    loadings = sparse.csc_array((entries, rows, np.r_[0, sizes.cumsum()]), shape=(len(core), len(local)))
+    structure = FactorCovariance(core, covariance, loadings, np.array([factor.variance for factor in local]), remainder)
+    names, signs = names_and_signs(core / np.sqrt(structure.diagonal)[:, None], evidence)
 
-
-def beta_units(structure: FactorCovariance) -> Floats:
-    """Each factor's mean absolute loading among its members. In that unit, loadings read as betas."""
-    local = structure.local_loadings
-    units = np.r_[np.abs(structure.core_loadings).mean(axis=0), abs(local).sum(axis=0) / np.diff(local.indptr)]
-    return np.where(units > 0, units, 1)
+    units = np.r_[signs * (scale @ np.abs(core)) / len(core), scale @ abs(loadings) / sizes]
+    units[units == 0] = 1
+    series = np.vstack([strong.series, weak.series, *(factor.series for factor in local)])
+    names += [factor.name for factor in local]
+    return Estimate(structure.scaled(scale).rescaled_factors(units), names, series.T * units, evidence.hierarchy)

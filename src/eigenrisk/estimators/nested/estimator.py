@@ -5,18 +5,15 @@ from numbers import Real
 from typing import ClassVar
 
 import numpy as np
-from scipy import linalg
 
 from eigenrisk.errors import SettingError, counted, listing, require_choice, require_count
 from eigenrisk.estimators.base import Estimate, Estimator, Evidence
-from eigenrisk.estimators.naming import continued, names_and_signs
+from eigenrisk.estimators.naming import continued
 from eigenrisk.estimators.nested import assembly, calibration, factors, links, variances
-from eigenrisk.estimators.nested.cleaning import Cleaned, clean, per_period
+from eigenrisk.estimators.nested.cleaning import clean, per_period
 from eigenrisk.estimators.nested.recency import Recency
 from eigenrisk.hierarchy.clustering import default_hierarchy
-from eigenrisk.hierarchy.levels import Hierarchy
-from eigenrisk.linalg.arrays import Floats
-from eigenrisk.linalg.blocks import Block, BlockDiagonal
+from eigenrisk.linalg.blocks import BlockDiagonal
 from eigenrisk.linalg.threads import one_thread
 from eigenrisk.model.risk_model import COMMON_BETA
 
@@ -33,7 +30,6 @@ STEPS = (
 )
 _SMALL_UNIVERSE = 100
 _CLUSTER_SIZES = (30, 6)
-_SHRINK = 0.0
 
 
 @dataclass(frozen=True)
@@ -77,92 +73,58 @@ class NestedFactors(Estimator):
         return step not in self.without
 
     def estimate(self, evidence: Evidence) -> Estimate:
-        hierarchy, notes = evidence.hierarchy, []
-        n_assets = len(evidence.panel.assets)
-        if hierarchy is None and n_assets >= 4:
+        n_assets, notes = len(evidence.panel.assets), []
+        clustered = evidence.hierarchy is None and n_assets >= 4
+        if clustered:
             counts = tuple(max(2, n_assets // size) for size in _CLUSTER_SIZES)
-            hierarchy = default_hierarchy(evidence.data.z, evidence.panel.assets, counts)
-            notes.append(f"No groups were given, so {counted(len(hierarchy.levels[-1].names), 'cluster')} stand in.")
+            clusters = default_hierarchy(evidence.data.z, evidence.panel.assets, counts)
+            evidence = replace(evidence, hierarchy=clusters)
+            notes.append(f"No groups were given, so {counted(len(clusters.levels[-1].names), 'cluster')} stand in.")
         with one_thread():
-            return continued(self._estimate(evidence, hierarchy, notes), evidence)
+            return continued(self._estimate(evidence, clustered, notes), evidence)
 
-    def _estimate(self, evidence: Evidence, hierarchy: Hierarchy | None, notes: list[str]) -> Estimate:
-        panel, assets = evidence.panel, evidence.panel.assets.astype(object)
+    def _estimate(self, evidence: Evidence, clustered: bool, notes: list[str]) -> Estimate:
+        panel, hierarchy = evidence.panel, evidence.hierarchy
         levels = hierarchy.levels[: self.depth] if hierarchy else ()
         fast_months = self.fast_months if self._does("fast_variances") else self.slow_months
         recency = Recency.of(len(panel.values), panel.periods_per_year, self.slow_months, fast_months)
         returns, gaps = per_period(panel.values, levels)
         cleaned = clean(returns, gaps, recency, clip=self._does("clipping"), discount=self._does("turbulence"))
-        scale, weights = cleaned.scale, cleaned.weights
+        z, scale, weights = cleaned.z, cleaned.scale, cleaned.weights
 
         wide, shares = factors.market_wide(cleaned)
-        strong, residuals, noise = factors.take_strong(cleaned.z, wide, shares)
+        strong, residuals = factors.take_strong(z, wide, shares)
         if self._does("beta_drift"):
-            strong.loadings[:, 0] += (
-                factors.beta_drift(residuals, strong.series[0], weights, recency) * shares[0] ** 0.5
-            )
-        searched = levels if self._does("group_factors") else ()
-        groups = factors.take_groups(residuals, weights, searched, clustered=evidence.hierarchy is None)
+            strong.loadings[:, 0] += np.sqrt(shares[0]) * factors.beta_drift(z, wide, weights, recency)
+        twins = links.twins(z, residuals, weights) if self._does("twins") else []
+        groups = factors.take_groups(residuals, weights, levels if self._does("group_factors") else (), clustered)
         weak = factors.take_weak(residuals, weights, self._does("weak_factors"))
 
         in_market = calibration.in_the_market(returns, gaps, cleaned, wide)
-        clipped_off = returns / scale[:, None] - cleaned.z
-        specific = variances.specific_variances(residuals, clipped_off, noise, gaps, weights, recency, in_market)
-        covariance = linalg.block_diag(
-            variances.strong_covariance(strong.series, np.sign(wide.vectors[:, 0].sum()), recency),
-            np.diag(variances.minor_variances(weak.series, recency)),
-        )
-        a = _SHRINK / cleaned.effective_rows
-        k = len(strong.series)
-        specific += a * strong.loadings**2 @ covariance.diagonal()[:k]
-        covariance[:k, :k] *= 1 - a
-        specific = gaps.toward_peers(specific * scale**2)
-        core = np.hstack([strong.loadings, weak.loadings])
-        volatility = np.sqrt(core**2 @ covariance.diagonal() + specific / scale**2)
-        names, signs = names_and_signs(core / volatility[:, None], replace(evidence, hierarchy=hierarchy))
-        local = [
-            factor
-            for found in groups
-            if hierarchy
-            for factor in assembly.group_locals(
-                found, variances.minor_variances(found.factors.series, recency), scale, assets, hierarchy
+        strong_covariance, unearned = variances.strong_covariance(strong, recency, cleaned.effective_rows)
+        specific = variances.specific_variances(residuals, returns, cleaned, gaps, recency, in_market) + unearned
+        specific = gaps.toward_peers(specific * scale**2) / scale**2
+        shared = [(members, links.take_shared(residuals, members, specific, weights)) for members in twins]
+        remainder = BlockDiagonal(specific)
+        if len(specific) <= _SMALL_UNIVERSE and self._does("residual_correlation"):
+            remainder = links.linked_remainder(residuals, weights, specific)
+
+        assets = [str(asset) for asset in panel.assets.tolist()]
+        local = assembly.group_locals(groups, recency, assets, hierarchy) + assembly.twin_locals(shared, assets)
+        found = assembly.assembled(strong, strong_covariance, weak, local, remainder, recency, scale, evidence)
+        if not self._does("calibration"):
+            return replace(found, notes=tuple(notes))
+
+        ratio = calibration.shortfall(returns, cleaned, gaps, wide, in_market, recency, panel.periods_per_year)
+        if not in_market.all():
+            notes.append(
+                f"Far quieter than the market, so not calibrated with it: {listing(panel.assets[~in_market])}."
             )
-        ]
-        local += self._twins(cleaned, residuals, specific, assets.tolist())
-        structure = assembly.packed(
-            core * scale[:, None], covariance, local, self._remainder(residuals, weights, specific)
+        last = found.structure.n_core
+        return Estimate(
+            calibration.with_common_beta(found.structure, in_market, ratio),
+            [*found.factors[:last], COMMON_BETA, *found.factors[last:]],
+            np.insert(found.scores, last, 0, axis=1),
+            hierarchy,
+            tuple(notes),
         )
-        units = assembly.beta_units(structure) * np.r_[signs, np.ones(len(local))]
-        structure = structure.rescaled_factors(units)
-        scores = np.vstack([strong.series, weak.series, *(factor.series for factor in local)]).T * units
-
-        if self._does("calibration"):
-            ratio = calibration.shortfall(returns, cleaned, gaps, wide, in_market, recency, panel.periods_per_year)
-            structure = calibration.with_common_beta(structure, in_market, ratio)
-            scores = np.insert(scores, len(names), 0, axis=1)
-            names.append(COMMON_BETA)
-            if not in_market.all():
-                notes.append(f"Far quieter than the market, so not calibrated with it: {listing(assets[~in_market])}.")
-        return Estimate(structure, [*names, *(factor.name for factor in local)], scores, hierarchy, tuple(notes))
-
-    def _twins(
-        self, cleaned: Cleaned, residuals: Floats, specific: Floats, assets: list[object]
-    ) -> list[assembly.Local]:
-        """A factor for each set of share classes. What it takes leaves ``specific`` and ``residuals``, in place."""
-        local = []
-        for members, shared in links.twins(cleaned.z, residuals, cleaned.weights) if self._does("twins") else []:
-            spread = np.sqrt(np.square(residuals[members]) @ cleaned.weights)
-            series = (residuals[members] / spread[:, None]).mean(axis=0)
-            loadings = shared * np.sqrt(specific[members])
-            residuals[members] -= np.outer(shared * spread, series)
-            specific[members] -= loadings**2
-            size = np.mean(shared * spread * cleaned.scale[members] / loadings)
-            name = f"Shared by {listing(sorted(str(assets[member]) for member in members), 3)}"
-            local.append(assembly.Local(name, members, loadings, size * series, 1.0))
-        return local
-
-    def _remainder(self, residuals: Floats, weights: Floats, specific: Floats) -> BlockDiagonal:
-        if len(specific) > _SMALL_UNIVERSE or not self._does("residual_correlation"):
-            return BlockDiagonal(specific)
-        block = links.residual_correlation(residuals, weights) * np.sqrt(np.outer(specific, specific))
-        return BlockDiagonal.of(specific, [Block(np.arange(len(specific)), block)])

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import blas
 
 from eigenrisk.estimators.nested.cleaning import Cleaned
 from eigenrisk.estimators.nested.recency import Recency, normalised
@@ -14,8 +15,10 @@ from eigenrisk.linalg.subspace import Leading, leading
 _MOST_STRONG, _MOST_IN_GROUP, _MOST_WEAK = 12, 6, 24
 _STRONG = 0.75
 """The share of signal from which a component goes before the groups. Groups pin down weaker ones with less noise."""
-_BETA_GAIN = 0.45
-_CHOSEN = 1.0
+_BETA_GAIN = 0.4
+_CHOSEN = 2.0
+_MEMBERS_A_FACTOR = 3
+_LEAST_SHARE = 0.05
 
 
 class Factors(NamedTuple):
@@ -53,35 +56,37 @@ def first(found: Leading, count: int) -> Leading:
     return Leading(found.values[:count], found.vectors[:, :count], found.series[:count])
 
 
-def take_strong(z: Floats, found: Leading, shares: Floats) -> tuple[Factors, Floats, Floats]:
-    """The strong factors, the residuals, and each asset's variance that they took but is noise."""
+def take_strong(z: Floats, found: Leading, shares: Floats) -> tuple[Factors, Floats]:
+    """The strong factors, and the residuals that they leave."""
     count = max(1, int(np.count_nonzero(shares > _STRONG)))
-    (values, vectors, series), shares = first(found, count), shares[:count]
-    residuals = vectors @ series
-    np.subtract(z, residuals, out=residuals)
-    return Factors(vectors * np.sqrt(shares), series), residuals, vectors**2 @ (values * (1 - shares))
+    residuals = z.copy()
+    return _take(residuals, found.vectors[:, :count], found.series[:count], shares[:count]), residuals
 
 
-def beta_drift(residuals: Floats, market: Floats, weights: Floats, recency: Recency) -> Floats:
+def _take(residuals: Floats, loadings: Floats, series: Floats, shares: Floats) -> Factors:
+    """Takes the components' signal out of ``residuals``, in place. Their noise stays, to end as specific risk."""
+    if len(shares):
+        taken = loadings * (1 - np.sqrt(1 - shares))
+        blas.dgemm(-1.0, series.T, taken.T, 1.0, residuals.T, overwrite_c=True)  # no temporary of that size
+    return Factors(loadings * np.sqrt(shares), series)
+
+
+def beta_drift(z: Floats, found: Leading, weights: Floats, recency: Recency) -> Floats:
     """The part of each asset's recent change in market loading that is expected to persist."""
+    market = found.series[0]
     recent = normalised(weights / recency.slow * recency.medium) * market
-    return np.asarray(_BETA_GAIN * (residuals @ recent) / (recent @ market))
+    return np.asarray(_BETA_GAIN * (z @ recent - found.vectors @ (found.series @ recent)) / (recent @ market))
 
 
 def take_from(residuals: Floats, weights: Floats, most: int, luck: float = 1.0) -> Factors:
-    """Up to ``most`` factors of these residuals, which lose in place the variance that the factors explain.
-
-    ``luck`` widens the noise band, as if there were that many times the assets.
-    """
+    """Up to ``most`` factors of these residuals. ``luck`` widens the noise band, as that many times the assets would."""
     n_assets = len(residuals)
     spread = np.sqrt(np.square(residuals) @ weights + 1e-12)[:, None]
-    values, vectors, series = leading(residuals / spread, weights, min(most, n_assets - 1), passes=4)
+    count = min(most, max(1, n_assets // _MEMBERS_A_FACTOR))
+    values, vectors, series = leading(residuals / spread, weights, count, passes=4)
     shares = signal_share(values, (n_assets - values[0]) / (n_assets - 1), luck * n_assets * (weights @ weights))
-    count = np.count_nonzero(shares)
-    loadings, series, shares = vectors[:, :count] * spread, series[:count], shares[:count]
-    if count:
-        residuals -= (loadings * (1 - np.sqrt(1 - shares))) @ series
-    return Factors(loadings * np.sqrt(shares), series)
+    count = int(np.count_nonzero(shares > _LEAST_SHARE))
+    return _take(residuals, vectors[:, :count] * spread, series[:count], shares[:count])
 
 
 def take_groups(residuals: Floats, weights: Floats, levels: tuple[Level, ...], clustered: bool) -> list[GroupFactors]:
@@ -89,16 +94,17 @@ def take_groups(residuals: Floats, weights: Floats, levels: tuple[Level, ...], c
 
     Clusters were picked because they moved together in these very dates, and are held to a higher bar.
     """
-    found = []
+    found, sizes_above = [], [len(residuals)]
     for depth, level in enumerate(levels):
-        for name, members in zip(level.names, level.members, strict=True):
-            if 1 < len(members) < len(residuals):
+        for name, members, parent in zip(level.names, level.members, level.parents, strict=True):
+            if 1 < len(members) < sizes_above[parent]:
                 part = residuals[members]
                 luck = 1 + clustered * _CHOSEN * np.log(len(residuals) / len(members))
                 factors = take_from(part, weights, _MOST_IN_GROUP, luck)
                 if len(factors.series):
                     residuals[members] = part
                     found.append(GroupFactors(depth, name, members, factors))
+        sizes_above = [len(members) for members in level.members]
     return found
 
 

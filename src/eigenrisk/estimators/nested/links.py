@@ -3,20 +3,16 @@
 import numpy as np
 from scipy import sparse
 
+from eigenrisk.estimators.nested.factors import Factors
 from eigenrisk.hierarchy.levels import members_of
 from eigenrisk.linalg.arrays import Floats, Integers
-from eigenrisk.linalg.eigen import symmetric_eigenpairs
+from eigenrisk.linalg.blocks import Block, BlockDiagonal
 
 _TWIN_RETURNS, _TWIN_RESIDUALS = 0.9, 0.7
 _MOST_SHARED = 0.98
 """Series that were identical may part, as share classes do, so their spread is never riskless."""
 _BITS, _ORDERS, _MOST_DIFFERING_BITS = 64, 48, 21
 _TRUST = 0.6
-
-
-def _unit_rows(values: Floats, weights: Floats) -> Floats:
-    weighted = values * np.sqrt(weights)
-    return np.asarray(weighted / (np.linalg.norm(weighted, axis=1)[:, None] + 1e-150))
 
 
 def _similar_pairs(residuals: Floats, weights: Floats) -> tuple[Integers, Integers]:
@@ -34,8 +30,8 @@ def _similar_pairs(residuals: Floats, weights: Floats) -> tuple[Integers, Intege
     return np.divmod(np.unique(np.minimum(one, other) * len(sides) + np.maximum(one, other)), len(sides))
 
 
-def twins(z: Floats, residuals: Floats, weights: Floats) -> list[tuple[Integers, Floats]]:
-    """Sets of assets that are nearly one security, each with its members' correlations to what they alone share."""
+def twins(z: Floats, residuals: Floats, weights: Floats) -> list[Integers]:
+    """Sets of assets that are nearly one security: alike in their returns, and in what the strong factors leave."""
     one, other = _similar_pairs(residuals, weights)
     for values, least in ((residuals, _TWIN_RESIDUALS), (z, _TWIN_RETURNS)):
         parts = np.array_split(np.arange(len(one)), len(one) // 256 + 1)
@@ -47,26 +43,35 @@ def twins(z: Floats, residuals: Floats, weights: Floats) -> list[tuple[Integers,
 
     assets, ends = np.unique([one, other], return_inverse=True)
     links = sparse.coo_array((np.ones(len(one)), tuple(ends.reshape(2, -1))), shape=(len(assets), len(assets)))
-    found = []
-    for positions in members_of(connected_components(links, directed=False)[1]):
-        unit = _unit_rows(residuals[assets[positions]], weights)
-        (value,), vector = symmetric_eigenpairs(unit @ unit.T, 1)
-        shared = vector[:, 0] ** 2 * (value - 1) * len(unit) / (len(unit) - 1)
-        found.append((assets[positions], np.sqrt(np.minimum(shared, _MOST_SHARED))))
-    return found
+    return [assets[positions] for positions in members_of(connected_components(links, directed=False)[1])]
+
+
+def take_shared(residuals: Floats, members: Integers, specific: Floats, weights: Floats) -> Factors:
+    """Moves what these twins still share out of ``residuals`` and ``specific``, into a factor of unit variance."""
+    spread = np.sqrt(np.square(residuals[members]) @ weights + 1e-12)
+    unit = residuals[members] / spread[:, None]
+    series, size = unit.mean(axis=0), len(members)
+    mean_correlation = (size * (series**2 @ weights) - 1) / (size - 1)
+    shared = float(np.clip(mean_correlation, 0, _MOST_SHARED))
+    residuals[members] -= np.outer(spread * (1 - np.sqrt((1 - shared) / (1 + (size - 1) * shared))), series)
+    loadings = np.sqrt(shared * specific[members])
+    specific[members] *= 1 - shared
+    return Factors(loadings[:, None], series[None] * np.mean(spread / np.sqrt(specific[members] / (1 - shared))))
 
 
 def _correlations(one: Floats, other: Floats, weights: Floats) -> Floats:
     return np.asarray((one * other) @ weights / np.sqrt((one**2 @ weights) * (other**2 @ weights) + 1e-300))
 
 
-def residual_correlation(residuals: Floats, weights: Floats) -> Floats:
-    """The residuals' correlation matrix, shrunk toward zero by the share of it that is sampling noise."""
-    unit = _unit_rows(residuals, weights)
+def linked_remainder(residuals: Floats, weights: Floats, specific: Floats) -> BlockDiagonal:
+    """One block with the residuals' correlations, shrunk toward zero by the share that is sampling noise, and more."""
+    unit = residuals * np.sqrt(weights)
+    unit /= np.linalg.norm(unit, axis=1)[:, None] + 1e-150
     correlation = unit @ unit.T
     np.fill_diagonal(correlation, 0)
     squares = unit**2
     noise = (squares.sum(axis=0) ** 2).sum() - (squares**2).sum()
     correlation *= _TRUST * max(0, 1 - noise / max((correlation**2).sum(), 1e-300))
     np.fill_diagonal(correlation, 1)
-    return correlation
+    block = Block(np.arange(len(specific)), correlation * np.sqrt(np.outer(specific, specific)))
+    return BlockDiagonal.of(specific, [block])

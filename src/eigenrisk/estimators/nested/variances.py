@@ -2,14 +2,18 @@
 
 import numpy as np
 
+from eigenrisk.estimators.nested.cleaning import Cleaned
+from eigenrisk.estimators.nested.factors import Factors
 from eigenrisk.estimators.nested.gaps import Gaps
 from eigenrisk.estimators.nested.recency import Recency
 from eigenrisk.linalg.arrays import Flags, Floats
 from eigenrisk.linalg.shrinkage import unit_diagonal
 
-_FALLS = 0.6
-"""Recent dates on which the market fell count this much more, and those on which it rose this much less."""
+_FALLS = 0.35
+"""This much of the fast weight is added on dates when the market fell, and taken off when it rose."""
 _RECENT_CORRELATION = 0.9
+_DOUBT_ROWS = 2.0
+"""Rows of no correlation at all, added to the evidence. They matter to monthly data, and hardly to daily."""
 _OWN_JUMP, _ANY_JUMP = 8.0, 20.0
 """In specific standard deviations: how much of a jump counts for the asset itself, and for the market's average."""
 _OWN_SHARE = 0.75
@@ -18,23 +22,31 @@ _UNDERSTATED = 1.3
 _LEAST_SPECIFIC = 1e-3
 
 
-def strong_covariance(series: Floats, market_sign: float, recency: Recency) -> Floats:
-    """The strong factors are uncorrelated over the window, but not lately; and volatility rises after falls."""
-    tilt = _FALLS * np.sign(market_sign * series[0]) * np.minimum(recency.fast * 0.6, recency.forecast)
-    volatility = np.sqrt(series**2 @ (recency.forecast - tilt))
+def strong_covariance(strong: Factors, recency: Recency, effective_rows: float) -> tuple[Floats, Floats]:
+    """The strong factors' covariance, and each asset's variance that is handed from them to its specific risk.
+
+    They are uncorrelated over the window, but not lately; and volatility rises after the market falls.
+    """
+    loadings, series = strong
+    market = series[0] * np.sign(loadings[:, 0].sum())
+    volatility = np.sqrt(series**2 @ (recency.forecast - _FALLS * np.sign(market) * recency.fast))
     recent = unit_diagonal(series * (recency.fast + recency.medium) @ series.T)
     correlation = _RECENT_CORRELATION * recent + (1 - _RECENT_CORRELATION) * np.eye(len(series))
-    return np.asarray(correlation * np.outer(volatility, volatility))
+    covariance = correlation * np.outer(volatility, volatility)
+    doubt = _DOUBT_ROWS / (_DOUBT_ROWS + effective_rows)
+    return (1 - doubt) * covariance, doubt * np.einsum("ij,ij->i", loadings @ covariance, loadings)
 
 
 def specific_variances(
-    residuals: Floats, clipped_off: Floats, noise: Floats, gaps: Gaps, weights: Floats, recency: Recency, pool: Flags
+    residuals: Floats, returns: Floats, cleaned: Cleaned, gaps: Gaps, recency: Recency, pool: Flags
 ) -> Floats:
-    """On the cleaned scale. ``noise`` is the variance that the strong factors took but do not earn."""
-    squares = np.square(residuals)
-    usual = gaps.mean(squares, weights) + 1e-12
-    forecast = gaps.mean(squares, recency.forecast) * jump_ratio(residuals + clipped_off, usual, gaps, weights, pool)
-    return np.maximum(forecast + _UNDERSTATED * noise * np.minimum(forecast / usual, 2), _LEAST_SPECIFIC)
+    """On the cleaned scale: the forecast without jumps, times the usual ratio of all variance to that."""
+    work = np.square(residuals)
+    usual, forecast = gaps.mean(work, cleaned.weights) + 1e-12, gaps.mean(work, recency.forecast)
+    np.multiply(returns, (1 / cleaned.scale)[:, None], out=work)
+    work -= cleaned.z
+    work += residuals
+    return np.maximum(forecast * jump_ratio(work, usual, gaps, cleaned.weights, pool), _LEAST_SPECIFIC)
 
 
 def minor_variances(series: Floats, recency: Recency) -> Floats:
