@@ -8,7 +8,7 @@ from eigenrisk.cli.report import Output, publish
 from eigenrisk.data.simulation import simulate
 from eigenrisk.reporting.page import report
 
-_ASSETS, _DAYS, _HOLDINGS = 200, 1260, 45
+_ASSETS, _DAYS, _HOLDINGS = 250, 1260, 45
 _FAVOURED = ("Technology", "Energy")
 
 
@@ -22,7 +22,6 @@ def run(*, output: Output = Path("report.html"), json: Json = False) -> None:
             groups,
             holdings,
             benchmark,
-            hold="quarter",
             title="A simulated stock market",
             notice="The returns, the portfolio and the benchmark are simulated. Nothing here describes a real market.",
             command="eigenrisk demo",
@@ -37,6 +36,6 @@ def _made_up_books(sectors: pd.Series) -> tuple[pd.Series, pd.Series]:
     """A fund that picks stocks and leans to two sectors, and an index weighted by size."""
     rng = np.random.default_rng(0)
     sizes = pd.Series(rng.lognormal(0, 0.8, len(sectors)), sectors.index)
-    liking = sizes**0.5 * np.where(sectors.isin(_FAVOURED), 1.6, 1)
-    picks = liking.sample(_HOLDINGS, weights=liking, random_state=rng)
+    liking: pd.Series = sizes**0.5 * np.where(sectors.isin(_FAVOURED), 1.6, 1)
+    picks: pd.Series = liking.sample(_HOLDINGS, weights=liking, random_state=rng)
     return picks / picks.sum(), sizes / sizes.sum()

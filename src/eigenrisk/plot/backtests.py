@@ -100,7 +100,7 @@ def bias(result: Backtest) -> Chart:
         "optimised portfolio is the hard test; active ones are long-short.",
         points,
         {
-            "xaxis": axis("Realised over forecast risk", **scale),
+            "xaxis": axis("Realised over forecast risk") | scale,
             "yaxis": rows_axis(models),
             "shapes": [*bands, rule(1)],
         },

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from eigenrisk.plot.chart import Chart
-from eigenrisk.plot.style import MUTED, Properties, axis, hover, literals, named_axis
+from eigenrisk.plot.style import MUTED, Properties, axis, folded, hover, literals, named_axis
 
-_LONGEST_NAME, _LONGEST_ON_A_PHONE = 44, 24
+_LONGEST_NAME, _LONGEST_ON_A_PHONE = 60, 26
 
 
 def rows_axis(names: pd.Index) -> Properties:
@@ -14,7 +14,7 @@ def rows_axis(names: pd.Index) -> Properties:
 
 
 def narrow_rows(names: pd.Index) -> Properties:
-    return {"yaxis.ticktext": literals(names, _LONGEST_ON_A_PHONE)}
+    return {"yaxis.ticktext": [folded(name, _LONGEST_ON_A_PHONE) for name in names], "yaxis.tickfont.size": 10}
 
 
 def bar_chart(title: str, guide: str, values: pd.Series, unit: str, number: str, colour: str | list[str]) -> Chart:
@@ -42,4 +42,4 @@ def bar_chart(title: str, guide: str, values: pd.Series, unit: str, number: str,
 
     layout: Properties = {"xaxis": axis(unit, number, range=reach(0.2), nticks=6), "yaxis": rows_axis(values.index)}
     narrow = {**narrow_rows(values.index), "xaxis.range": reach(0.45), "xaxis.nticks": 4}
-    return Chart(title, guide, [bars], {**layout, "bargap": 0.3}, 70 + 23 * len(sizes), narrow)
+    return Chart(title, guide, [bars], {**layout, "bargap": 0.3}, 70 + 27 * len(sizes), narrow)

@@ -11,7 +11,7 @@ from eigenrisk.model.components import Components
 from eigenrisk.model.risk_model import COMMON_BETA, RiskModel
 from eigenrisk.plot.bars import bar_chart
 from eigenrisk.plot.chart import Chart, Drawing
-from eigenrisk.plot.lines import lines, moments, spread, time_axis, value_axis
+from eigenrisk.plot.lines import lines, moments, narrow_legend, spread, time_axis, value_axis
 from eigenrisk.plot.style import BLUE, GREY, ORANGE, Properties, axis, colours, hover, literal, literals, see_through
 
 _MOST_GREY, _GREY_POINTS = 80, 260
@@ -46,7 +46,7 @@ def spectrum(components: Components | Mapping[str, Components], count: int = 30)
     ]
     most = max(map(len, shown))
     ticks = range(1, most + 1) if most <= 12 else [1, *range(5, most + 1, 5 * (1 + most // 60))]
-    bound = " PCA is never below HPCA here, so only a backtest can rank them." * ({"PCA", "HPCA"} <= set(named))
+    bound = " PCA leads by construction, so only a backtest can rank the two." * ({"PCA", "HPCA"} <= set(named))
     return Chart(
         "Cumulative share of variance explained",
         f"Where the curve flattens, further components add little.{bound}",
@@ -74,7 +74,7 @@ def eigenportfolio(components: Components, component: str = "PC1", top: int = 16
         level = head.hierarchy.levels[0]
         group = dict(zip(head.history.assets, np.array(level.names)[level.codes], strict=True))
         weights = weights.rename(lambda asset: f"{asset} · {group[asset]}")
-    which = f"The largest longs and shorts of {count:,} positions. " if count > top else ""
+    which = f"The largest {'longs and shorts ' * bool(shorts)}of {count:,} positions. " if count > top else ""
     return bar_chart(
         f"Weights of the eigenportfolio {titled(head)[-1]}",
         f"{which}An eigenportfolio is the mix of assets whose return is the component.",
@@ -100,18 +100,18 @@ def eigenportfolio_paths(components: Components, count: int = 4) -> Chart:
         "name": "Assets" if len(chosen) == len(history.assets) else f"{len(chosen)} of the assets",
         "x": [*moments(history.dates[rows]), None] * len(chosen),
         "y": np.vstack([own, np.full(len(chosen), np.nan)]).ravel(order="F"),
-        "line": {"color": see_through(GREY, 0.4), "width": 0.7},
+        "line": {"color": see_through(GREY, 0.5 if len(chosen) > 20 else 0.9), "width": 0.7},
         "hoverinfo": "skip",
         "legendrank": 2000,
     }
     scale = value_axis(pd.DataFrame(np.hstack([own[:, (own > 0).all(axis=0)], paths.iloc[rows]])), history.additive)
     return Chart(
         f"{'Running total' if history.additive else 'Value'} of the leading eigenportfolios",
-        "Each has a gross exposure of 1 and is rebalanced every period. The weights are chosen with hindsight, so "
-        "these are descriptions and not strategies.",
+        "Each has a gross exposure of 1. The weights are chosen with hindsight, so these are no strategies.",
         [grey, *lines(paths)],
         {"xaxis": time_axis(history.dates), "yaxis": scale},
         440,
+        narrow_legend(paths.columns, 1),
     )
 
 
@@ -133,4 +133,5 @@ def factor_paths(model: RiskModel, count: int = 5) -> Chart:
             "yaxis": axis("Annual standard deviations") if additive else value_axis(paths, additive),
         },
         380,
+        narrow_legend(paths.columns),
     )

@@ -70,10 +70,8 @@ def dendrogram(returns: object, clusters: object = None) -> Chart:
     guide += " Blue and green mark the clusters in turn." if along.groups else ""
     guide += f" Only the top {_MOST_MERGES} joins are drawn." if hidden else ""
     layout: Properties = {
-        "xaxis": axis(
-            f"Distance at which branches join ({tree.method.capitalize()})", range=[0, 1.02 * top.max() or 1]
-        ),
-        "yaxis": along.axis(MOST_NAMED if count <= MOST_NAMED else 40, 40) | {"range": [count - 0.5, -0.5]},
+        "xaxis": axis(f"{tree.method.capitalize()} distance", range=[0, 1.02 * top.max() or 1]),
+        "yaxis": along.axis(MOST_NAMED if count <= MOST_NAMED else 40, 52) | {"range": [count - 0.5, -0.5]},
         "showlegend": False,
     }
     narrow = within("yaxis", along.axis(MOST_NAMED if count <= MOST_NAMED else 40, 20))
@@ -94,9 +92,9 @@ def sankey(first: object, second: object = None, *, names: tuple[str, str] = ("G
         "type": "sankey",
         "arrangement": "fixed",
         "valueformat": ",d",
-        "textfont": {"size": 12, "color": INK, "shadow": "none"},
+        "textfont": {"size": 12, "color": INK, "shadow": "0 0 2px white, 0 0 2px white, 0 0 3px white"},
         "node": {
-            "label": literals(nodes, 44),
+            "label": literals(nodes, 60),
             "color": INK,
             "line": {"width": 0},
             "thickness": 6,

@@ -32,7 +32,7 @@ def line(series: pd.Series, name: object, colour: str, number: str = ".3f", **st
     return {
         "type": "scatter",
         "mode": "lines",
-        "name": literal(name, 48),
+        "name": literal(name, 64),
         "x": moments(kept.index),
         "y": kept.to_numpy(dtype=float),
         "line": {"color": colour, "width": 1.6, **style},
@@ -42,6 +42,11 @@ def line(series: pd.Series, name: object, colour: str, number: str = ".3f", **st
 
 def lines(paths: pd.DataFrame) -> list[Properties]:
     return [line(path, name, colour) for (name, path), colour in zip(paths.items(), colours(paths), strict=True)]
+
+
+def narrow_legend(names: pd.Index, first: int = 0) -> Properties:
+    """Shorter names for the traces from the ``first`` on."""
+    return {"legend.font.size": 11} | {f"data.{at}.name": literal(name, 40) for at, name in enumerate(names, first)}
 
 
 def value_axis(paths: pd.DataFrame, additive: bool) -> Properties:

@@ -40,6 +40,7 @@ def correlation(source: object, order: Order | None = None, *, groups: object = 
         Outlined, at the coarsest level, if the order keeps each one together.
     """
     matrix: RiskModel | Floats
+    returns: object
     guide, reach = "Blue pairs move together, and orange pairs move apart.", 100
     if isinstance(source, RiskModel):
         title, matrix, assets, returns = (
@@ -48,13 +49,16 @@ def correlation(source: object, order: Order | None = None, *, groups: object = 
             source.assets,
             source.history,
         )
-        guide = "The model keeps the blocks that it takes to be real, and smooths away the speckle of noise."
+        guide = "What the model expects, on the same scale. Speckle that it takes for noise is gone."
     elif isinstance(source, ResidualSpectrum):
-        left, reach = source.residuals, 50
+        left = source.residuals
+        reach = 50 if left.shape[1] > MOST_NAMED else 100
         title = f"Correlations left by {counted(source.n_factors, 'factor')} of {source.estimator}"
         matrix, assets = unit_length(left.to_numpy()), left.columns
         returns = Panel(matrix, left.index, assets, 252)
-        guide = "Blocks of colour are structure that these factors leave; speckle is noise."
+        guide = (
+            "Speckle is noise, and blue blocks are shared risk. Taking out a group's factor turns it a little orange."
+        )
     else:
         sample = SortedReturns.read(source)
         title, matrix, assets, returns = "Sample correlations", unit_length(sample.z), sample.assets, source
@@ -104,30 +108,39 @@ def _map(title: str, guide: str, matrix: RiskModel | Floats, rows: Integers, alo
         "hovertemplate": hover("%{y}", "%{x}", "Correlation %{z}%"),
     }
     edges = ((along.edges + 0.5) * scale - 0.5).tolist()
+    # Few assets tend to be highly correlated, and on dark cells a dark line needs a pale one under it.
+    pens = [{"color": "white", "width": 3}] * (count <= MOST_NAMED) + [{"color": INK, "width": 1}]
     outlines = [
-        {"type": "rect", "x0": low, "y0": low, "x1": high, "y1": high, "line": {"color": INK, "width": 1}}
+        {"type": "rect", "x0": low, "y0": low, "x1": high, "y1": high, "line": pen}
+        for pen in pens
         for low, high in pairwise(edges)
     ]
     if size < count:
         guide += f" Each cell averages about {count / size:.0f} neighbouring assets a side."
     elif count > MOST_NAMED and not along.groups:
         guide += " Only some assets are named."
-    both = {"type": "category", "constrain": "domain", "tickfont": {"size": 10 if 30 < count <= MOST_NAMED else 11}}
+    both = {
+        "type": "category",
+        "ticks": "",
+        "ticklabeloverflow": "allow",
+        "constrain": "domain",
+        "tickfont": {"size": 10 if 30 < count <= MOST_NAMED else 11},
+    }
     across = {"tickangle": -90 if count <= MOST_NAMED else -45, "range": [-0.5, size - 0.5], "constraintoward": "left"}
     down = {"range": [size - 0.5, -0.5], "scaleanchor": "x", "constraintoward": "top"}
     layout: Properties = {
-        "xaxis": along.axis(MOST_NAMED if count <= MOST_NAMED else 32, 24, scale) | both | across,
-        "yaxis": along.axis(MOST_NAMED if count <= MOST_NAMED else 44, 36, scale) | both | down,
+        "xaxis": along.axis(MOST_NAMED if count <= MOST_NAMED else 24, 24, scale) | both | across,
+        "yaxis": along.axis(MOST_NAMED if count <= MOST_NAMED else 38, 36, scale) | both | down,
         "shapes": outlines,
         "coloraxis": {"colorscale": DIVERGING, "cmin": -reach, "cmax": reach, "colorbar": bar | _BESIDE},
     }
     narrow = {
-        **within("yaxis", along.axis(24, 16, scale)),
+        **within("yaxis", along.axis(24, 18, scale)),
         "yaxis.tickfont.size": 10,
         "xaxis.showticklabels": False,
         "coloraxis.colorbar": bar | _BENEATH,
     }
-    return Chart(title, guide, [cells], layout, min(700, 300 + 12 * count), narrow, square=True)
+    return Chart(title, guide, [cells], layout, min(700, 340 + 12 * count), narrow, square=True)
 
 
 _BESIDE = {"title": {"text": "Correlation", "side": "right"}}

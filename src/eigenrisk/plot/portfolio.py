@@ -12,6 +12,8 @@ from eigenrisk.plot.style import BLUE, GREY, ORANGE, risk_format, risk_unit
 from eigenrisk.portfolio.attribution import Risk, largest
 from eigenrisk.portfolio.factors import NamedFactors
 
+Split = Literal["factor", "group", "asset"]
+
 
 def _prefix(risk: Risk, active: bool) -> str:
     if active and risk.tracking_error is None:
@@ -20,9 +22,7 @@ def _prefix(risk: Risk, active: bool) -> str:
 
 
 @Drawing
-def contributions(
-    risk: Risk, by: Literal["factor", "group", "asset"] = "factor", *, active: bool = False, top: int = 12
-) -> Chart:
+def contributions(risk: Risk, by: Split = "factor", *, active: bool = False, top: int = 12) -> Chart:
     """The ``top`` largest contributions to volatility or, if ``active``, to tracking error, and the sum of the rest."""
     require_choice("by", by, ("factor", "group", "asset"))
     require_count("top", top)
@@ -71,4 +71,4 @@ def _in_deviations(risk: Risk, column: str) -> pd.Series:
         # The first factor has absorbed another, so its variance is the one that gives its part in equal weights' risk.
         equal = np.full(len(model.assets), 1 / len(model.assets))
         variances[0] = factors.variance_parts(equal)[0] / factors.exposures(equal)[0] ** 2
-    return risk.by_factor[column].iloc[:-1] * np.sqrt(variances * model.periods_per_year)
+    return risk.by_factor[column].iloc[:-1].mul(np.sqrt(variances * model.periods_per_year))

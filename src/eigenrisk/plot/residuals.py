@@ -61,14 +61,16 @@ def residual_correlations(check: GroupResiduals | ResidualSpectrum, *, log: bool
 def residual_spectrum(check: ResidualSpectrum) -> Chart:
     """The residuals' eigenvalues, against the Marchenko-Pastur curve and simulations of the model."""
     [colour], histogram, limit = colours([check.estimator]), check.histogram, float(check.spectrum["high"].iloc[0])
-    beyond = check.spectrum["eigenvalue"].head(check.n_above).to_numpy()
+    if len(check.spectrum) < 2 * len(histogram):
+        histogram = histogram.reset_index().groupby(np.arange(len(histogram)) // 3).mean().set_index("eigenvalue")
+    beyond = check.spectrum["eigenvalue"].head(max(1, check.n_above)).to_numpy()
     marks: Properties = {
         "type": "scatter",
         "mode": "markers",
-        "name": "Beyond the limit",
+        "name": "Largest observed",
         "x": beyond,
         "y": np.zeros(len(beyond)),
-        "marker": {"symbol": "triangle-up", "size": 9, "color": colour},
+        "marker": {"symbol": "triangle-up", "size": 11, "color": colour, "line": {"color": INK, "width": 1}},
         "cliponaxis": False,
         "hovertemplate": hover("Eigenvalue %{x:.2f}"),
     }
@@ -90,5 +92,6 @@ def residual_spectrum(check: ResidualSpectrum) -> Chart:
             "annotations": [word | {"showarrow": False}],
             "bargap": 0,
         },
-        330,
+        340,
+        {"legend.font.size": 11},
     )

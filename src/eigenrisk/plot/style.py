@@ -1,6 +1,8 @@
 """The look that all figures share: colours, type, axes and safe text."""
 
 import html
+import re
+import textwrap
 from collections.abc import Iterable
 from itertools import cycle
 
@@ -29,6 +31,7 @@ _AXIS = {
     "tickfont": {"size": 11, "color": MUTED},
     "title": {"font": {"size": 12, "color": MUTED}, "standoff": 10},
     "ticklabelstandoff": 4,
+    "ticks": "",
 }
 TEMPLATE = {
     "layout": {
@@ -54,9 +57,18 @@ def literal(name: object, most: int | None = None) -> str:
 
 
 def shortened(name: object, most: int) -> str:
-    """Cut in the middle, since names such as "Banks (2)" often differ only at the end."""
-    text, tail = str(name), most // 3
-    return text if len(text) <= most else f"{text[: most - tail - 1].rstrip()}…{text[-tail:].lstrip()}"
+    """Cut at the end, except for a number such as "(2)", which tells it from its namesakes."""
+    if len(text := str(name)) <= most:
+        return text
+    number = "".join(re.findall(r" \(\d{1,4}\)$", text))
+    return f"{text[: most - len(number) - 1].rstrip()}…{number}"
+
+
+def folded(name: object, width: int) -> str:
+    """A name on one line or, if it needs them, two."""
+    first = (textwrap.wrap(text := " ".join(str(name).split()), width) or [""])[0]
+    rest = text[len(first) :].strip()
+    return f"{literal(first)}<br>{literal(rest, width)}" if rest else literal(first)
 
 
 def literals(names: Iterable[object], most: int | None = None) -> list[str]:
@@ -107,4 +119,4 @@ def risk_format(additive: bool) -> str:
 
 
 def risk_unit(additive: bool) -> str:
-    return "the data's units, a year" if additive else "% a year"
+    return "the data's units a year" if additive else "% a year"

@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
 from eigenrisk.errors import DataError, require_choice
 from eigenrisk.hierarchy.sample import name_order
@@ -12,6 +13,7 @@ from eigenrisk.model.curves import maturities
 from eigenrisk.plot.arrangement import MOST_NAMED, Arrangement, within
 from eigenrisk.plot.chart import Chart, Drawing
 from eigenrisk.plot.components import titled
+from eigenrisk.plot.lines import narrow_legend
 from eigenrisk.plot.style import Properties, axis, band, colours, hover, literal, literals, named_axis
 
 
@@ -27,12 +29,12 @@ def eigenvectors(
         pair = compare_components(first, second, count)
         tables = [pair.first_vectors, pair.second_vectors]
         captions = [
-            f"{caption}<br>{literal(names[1])}'s nearest, at a cosine of {cosine:.2f}: {literal(label, 50)}"
+            f"{caption}<br>{literal(names[1])}'s nearest, at a cosine of {cosine:.2f}: {literal(label, 64)}"
             for caption, cosine, label in zip(
                 captions, pair.matches["cosine"], pair.matches["match_label"], strict=False
             )
         ]
-    hierarchy, assets = first.hierarchy or (second and second.hierarchy) or None, tables[0].index
+    hierarchy, assets = first.hierarchy or (second.hierarchy if second else None), tables[0].index
     if hierarchy:
         by_name = assets[name_order(assets)]
         assets = by_name[np.argsort(hierarchy.matched(hierarchy, by_name).levels[-1].codes, kind="stable")]
@@ -58,7 +60,7 @@ def eigenvectors(
     place = {"x": 0, "xref": "paper", "yref": "paper", "yanchor": "bottom", "align": "left", "showarrow": False}
     ticks = along.axis(MOST_NAMED if few else 36, 24) | {"tickangle": -90 if few else -35}
     layout: Properties = {
-        "xaxis": ticks | {"anchor": f"y{rows}", "range": [-0.5, len(assets) - 0.5]},
+        "xaxis": ticks | {"anchor": f"y{rows}", "ticklabeloverflow": "allow", "range": [-0.5, len(assets) - 0.5]},
         **{
             f"yaxis{row + 1}": axis("Loading", domain=domain, nticks=4, rangemode="tozero")
             for row, domain in enumerate(domains)
@@ -124,5 +126,5 @@ def curve(components: Components, name: str | None = None, count: int = 3) -> Ch
         shapes,
         {"xaxis": across, "yaxis": axis("Loading")},
         380,
-        {"xaxis.tickangle": -90} if unit == "years" else {},
+        narrow_legend(pd.Index(titles)) | ({"xaxis.tickangle": -90} if unit == "years" else {}),
     )

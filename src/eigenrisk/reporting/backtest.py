@@ -1,5 +1,7 @@
 """The section on how the models forecast out of sample."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -21,7 +23,7 @@ _MODELS = {
 }
 
 
-def backtest_section(result: Backtest, current: str) -> Section:
+def backtest_section(result: Backtest, current: str, notes: Sequence[str]) -> Section:
     """``current`` names the model that the rest of the page uses."""
     summary, dates, settings = result.summary(), result.returns.index, result.settings
     unit, hold = period(result.periods_per_year), settings["hold"]
@@ -40,13 +42,15 @@ def backtest_section(result: Backtest, current: str) -> Section:
         plot.backtest_paths.chart(result),
         Exhibit({name: plot.realised_volatility.chart(result, name) for name in scored}),
         plot.bias.chart(result),
-        Notes("Notes on the backtest", result.notes),
+        Notes("Notes on the backtest", notes),
     ]
     answer = f"In a backtest of minimum-variance portfolios, {result.verdict}"
     if result.best is None:
         answer = result.verdict
     if current in scored and np.isfinite(bias := summary["bias"][current]):
         answer += f" The portfolio of {current}, the model used here, ran at {bias:.2f} times its forecast risk."
+    if result.additive:
+        answer += " Volatility is in the data's units a year."
     return Section("Backtest", lead, blocks, {"Best model": answer})
 
 
@@ -57,7 +61,7 @@ def _results(result: Backtest, summary: pd.DataFrame) -> Table:
     table = pd.concat([summary.assign(p_value=p_values).sort_values("volatility", kind="stable"), benchmarks])
     columns = {
         "volatility": ("Realised volatility", size),
-        "p_value": ("p-value", "p"),
+        "p_value": ("p\N{NON-BREAKING HYPHEN}value", "p"),
         "forecast": ("Forecast volatility", size),
         "bias": ("Bias", ".2f"),
         "return": ("Return", ".1%"),
@@ -69,7 +73,8 @@ def _results(result: Backtest, summary: pd.DataFrame) -> Table:
     }
     guide = (
         "Annual figures, lowest volatility first. A p-value under 0.05 means that the gap to the best model is "
-        "unlikely to be luck. Bias is realised over forecast risk. Turnover is buys plus sells at each fit."
+        "unlikely to be luck. Bias is realised over forecast risk, date by date. Turnover is buys plus sells at "
+        "each fit."
     )
     if not result.additive:
         guide += " Sharpe ratios take the return on cash as zero."

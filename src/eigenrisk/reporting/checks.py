@@ -3,33 +3,42 @@
 from dataclasses import replace
 
 from eigenrisk import plot
+from eigenrisk.data.panel import Panel
 from eigenrisk.diagnostics import group_residuals, residual_spectrum
 from eigenrisk.errors import DataError, EigenriskError
+from eigenrisk.estimators.hpca import HPCA
 from eigenrisk.estimators.orthogonal import OrthogonalFactors
+from eigenrisk.model.risk_model import RiskModel
 from eigenrisk.reporting.blocks import Block, Notes, Section, SideBySide
-from eigenrisk.reporting.market import Market
+from eigenrisk.reporting.market import Market, seasoned
 from eigenrisk.reporting.tables import Table
 from eigenrisk.reporting.wording import span
 
-_FEWEST_ASSETS = 8
+_FEWEST_ASSETS, _ASSETS_A_FACTOR, _SIMULATIONS = 20, 8, 10
 
 
 def checks_section(market: Market) -> Section:
-    if len(market.panel.assets) < _FEWEST_ASSETS:
-        raise DataError(f"Residuals tell little with fewer than {_FEWEST_ASSETS} assets.")
+    # A short history's correlations are noisy, and would pass for the strongest links.
+    panel = seasoned(market.panel)
+    if len(panel.assets) < _FEWEST_ASSETS:
+        raise DataError(f"Tests of what factors leave unexplained say little with fewer than {_FEWEST_ASSETS} assets.")
     lead = (
         "A factor model assumes that what its factors leave, the residuals, is noise. These checks put that to PCA "
-        f"and HPCA, on the {span(market.panel)}. The backtest shows how much a failure matters."
+        f"and HPCA, on the {span(panel)}. The backtest shows how much a failure matters."
     )
-    return Section("Checks", lead, [*_across_groups(market), *_after_factors(market)])
+    blocks: list[Block] = [*panel.notes[len(market.panel.notes) :]]
+    hpca = market.hpca
+    if isinstance(hpca, str):
+        blocks += [f"The checks of HPCA are left out. {hpca}", *_after_factors(market, panel, None)]
+    else:
+        hpca = hpca if panel is market.panel else HPCA(depth=1).fit(panel, market.groups)
+        blocks += [*_across_groups(market, panel), *_after_factors(market, panel, hpca)]
+    return Section("Checks", lead, blocks)
 
 
-def _across_groups(market: Market) -> list[Block]:
-    left_out = "The checks of HPCA are left out."
-    if isinstance(market.hpca, str):
-        return [f"{left_out} {market.hpca}"]
+def _across_groups(market: Market, panel: Panel) -> list[Block]:
     try:
-        check = group_residuals(market.complete, market.groups)
+        check = group_residuals(panel, market.groups)
     except EigenriskError as error:
         return [f"The check across groups is left out. {error}"]
     columns = {
@@ -48,11 +57,14 @@ def _across_groups(market: Market) -> list[Block]:
     ]
 
 
-def _after_factors(market: Market) -> list[Block]:
+def _after_factors(market: Market, panel: Panel, hpca: RiskModel | None) -> list[Block]:
     try:
-        checks = [replace(residual_spectrum(OrthogonalFactors().fit(market.complete)), estimator="PCA")]
-        if not isinstance(market.hpca, str):
-            checks.append(residual_spectrum(market.hpca, checks[0].n_factors))
+        model, most = OrthogonalFactors().fit(panel), len(panel.assets) // _ASSETS_A_FACTOR
+        # With a factor for every few assets, the residuals are tied to one another by the regression alone.
+        model = model if len(model.factors) <= most else OrthogonalFactors(most).fit(panel)
+        checks = [replace(residual_spectrum(model, n_simulations=_SIMULATIONS), estimator="PCA")]
+        if hpca:
+            checks.append(residual_spectrum(hpca, checks[0].n_factors, n_simulations=_SIMULATIONS))
     except EigenriskError as error:
         return [f"The check of the residuals' eigenvalues is left out. {error}"]
     order = market.order
@@ -60,7 +72,7 @@ def _after_factors(market: Market) -> list[Block]:
         plot.correlation.chart(check, order[order.isin(check.residuals.columns)], groups=market.groups)
         for check in checks
     ]
-    verdicts = " ".join(check.verdict.replace("OrthogonalFactors", "PCA") for check in checks)
+    verdicts = " ".join(check.verdict for check in checks)
     return [
         verdicts,
         SideBySide([plot.residual_spectrum.chart(check) for check in checks]),

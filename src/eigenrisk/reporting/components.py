@@ -26,10 +26,8 @@ def components_section(market: Market, model: RiskModel) -> Section:
         lead += f" Hierarchical PCA is left out. {market.hpca}"
     else:
         hpca = market.hpca.components(COMPONENTS)
-        lead += (
-            f" Hierarchical PCA (HPCA) builds its components from the {'given groups' if market.taxonomy else 'clusters'}"
-            ", which makes them easier to name."
-        )
+        basis = "given groups" if market.taxonomy else "clusters"
+        lead += f" Hierarchical PCA (HPCA) builds its own from the {basis}, so that each lies between groups or in one."
     blocks: list[Block] = [plot.spectrum.chart({"PCA": pca, "HPCA": hpca} if hpca else {"PCA": pca}), _table(pca, hpca)]
     drawn = _DRAWN
     if market.curves is None:
@@ -44,11 +42,10 @@ def components_section(market: Market, model: RiskModel) -> Section:
     ]
     if len(model.factors):
         blocks.append(plot.factor_paths.chart(model))
-    return Section("Components", lead, blocks, {"What drives it": _answer(pca)})
+    return Section("Components", lead, blocks, {"What drives it": _answer(pca.head(max(1, min(drawn, len(pca) - 1))))})
 
 
-def _answer(pca: Components) -> str:
-    head = pca.head(_DRAWN if len(pca) > _DRAWN else max(1, len(pca) - 1))
+def _answer(head: Components) -> str:
     (label, *labels), (share, *shares) = head.labels.tolist(), head.explained.tolist()
     answer = f"The first component, “{label}”, explains {share:.1%} of the variance."
     if not labels:

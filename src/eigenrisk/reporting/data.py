@@ -16,21 +16,24 @@ _MOST_KINDS = 4
 
 
 def data_section(
-    findings: pd.DataFrame, inputs: Mapping[str, object], notes: Sequence[str], settings: Sequence[str], command: str
+    findings: pd.DataFrame,
+    inputs: Mapping[str, object],
+    notes: Mapping[str, Sequence[str]],
+    settings: Sequence[str],
+    command: str,
 ) -> Section:
-    """``findings`` is the audit, and ``inputs`` the frames given, by name."""
+    """``findings`` is the audit, ``inputs`` are the frames given, and ``notes`` are by the part that made them."""
     read = [f"{name}: {' '.join(lines)}" for name, given in inputs.items() if (lines := how_read(given))]
-    said = {line for given in inputs.values() for line in how_read(given)}
     blocks: list[Block] = [
         Notes("How the files were read", read),
-        Notes("What the audit found", audited := summarize(findings)),
+        Notes("What the audit found", summarize(findings)),
     ]
     if len(findings):
         columns = {"date": ("Date", ""), "what": ("Finding", ""), "action": ("What was done", "")}
         guide = "One row for each finding. Whatever was kept though it looks wrong is worth checking at its source."
         blocks.append(Table("Audit of the data", guide, findings.set_index("asset"), columns))
     blocks += [
-        Notes("What the models left out or assumed", [note for note in notes if note not in said.union(audited)]),
+        *(Notes(f"{part}: left out or assumed", lines) for part, lines in notes.items()),
         Notes("Settings", settings),
         Code("To make this page again", command),
     ]

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from eigenrisk.data.completion import standardise
 from eigenrisk.data.panel import Panel
-from eigenrisk.errors import EigenriskError
+from eigenrisk.errors import EigenriskError, counted, listing
 from eigenrisk.estimators.hpca import HPCA
 from eigenrisk.hierarchy.clustering import cluster
 from eigenrisk.hierarchy.levels import Hierarchy
@@ -19,11 +21,27 @@ from eigenrisk.model.risk_model import RiskModel
 COMPONENTS = 30
 
 
+def seasoned(panel: Panel) -> Panel:
+    """Without the assets that have returns on under half of the dates, with a note, unless most assets are such."""
+    short = 2 * np.isnan(panel.values).sum(axis=0) > len(panel.dates)
+    if not 0 < short.mean() < 0.5:
+        return panel
+    names = panel.assets[short]
+    note = f"Left out {counted(len(names), 'asset')} with returns on under half of the dates: {listing(names)}."
+    return panel.columns(~short).noting(note)
+
+
 @dataclass(frozen=True, eq=False)
 class Market:
     panel: Panel
     """Every date, of the assets that still trade."""
     taxonomy: Hierarchy | None
+
+    @classmethod
+    def of(cls, live: Panel, groups: object) -> Self:
+        # In a covariance matrix, a maturity that exists only in calm years would put a kink in every component.
+        panel = seasoned(live) if live.additive else live
+        return cls(panel, None if groups is None else Hierarchy.matched(groups, panel.assets))
 
     @cached_property
     def complete(self) -> Panel:

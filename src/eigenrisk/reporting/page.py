@@ -16,7 +16,6 @@ from eigenrisk.data.universe import usable
 from eigenrisk.data.writing import whole_file
 from eigenrisk.errors import DataError, SettingError, counted
 from eigenrisk.estimators.default import fit
-from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.portfolio.attribution import risk
 from eigenrisk.portfolio.coverage import Uncovered
 from eigenrisk.reporting.backtest import backtest_section
@@ -115,8 +114,13 @@ def report(
     model = fit(_latest(panel, window, hold), groups)
     held = None if holdings is None else risk(model, holdings, benchmark, uncovered=uncovered, groups=groups)
     live = usable(panel)
-    market = Market(live, None if groups is None else Hierarchy.matched(groups, live.assets))
-    notes = [*model.notes, *live.notes, *(held.notes if held else ())]
+    market = Market.of(live, groups)
+
+    def own(notes: Sequence[str]) -> list[str]:
+        return [note for note in notes if note not in panel.notes]
+
+    notes = {"Risk model": own(model.notes), "Structure and components": own(market.panel.notes)}
+    remarks: list[str] = []
 
     def tested() -> Section:
         if not backtest:
@@ -128,10 +132,10 @@ def report(
             hold=hold,
             n_jobs=n_jobs,
             progress=lambda done, total: moved("Backtest", done, total),
-            **({"long_only": True} if long_only else {}),
+            long_only=long_only,
         )
-        notes.extend(result.notes)
-        return backtest_section(result, model.estimator)
+        remarks.extend(own(result.notes))
+        return backtest_section(result, model.estimator, remarks)
 
     builders = {
         "Structure": lambda: structure_section(market, model),
@@ -154,20 +158,25 @@ def report(
     settings = [
         f"Risk model: {model.estimator}, with {counted(len(model.factors), 'factor')} for "
         f"{counted(len(model.assets), 'asset')}, fitted on the {span(model.history)}.",
-        f"Structure, components and checks: {counted(len(live.assets), 'asset')}, over the {span(live)}.",
+        f"Structure, components and checks: {counted(len(market.panel.assets), 'asset')}, over the {span(panel)}.",
         f"Annual figures count {panel.periods_per_year:g} periods a year.",
         f"Version: eigenrisk {version('eigenrisk')}.",
     ]
     chosen = {"uncovered": uncovered, "window": window, "hold": hold, "long_only": long_only, "backtest": backtest}
     command = command or _call(inputs, chosen | {"periods_per_year": periods_per_year})
     findings = audit(returns, periods_per_year)
-    sections.append(data_section(findings, inputs, list(dict.fromkeys([*model.notes, *live.notes])), settings, command))
+    sections.append(data_section(findings, inputs, notes, settings, command))
 
     scope = f"{counted(len(panel.assets), 'asset')}, over {span(panel)}."
     if len(live.assets) < len(panel.assets):
         scope += f" Of those, {len(live.assets):,} still trade and can be modelled."
-    read = [line for given in inputs.values() for line in how_read(given)]
-    return Report(str(title), scope, notice, sections, tuple(dict.fromkeys([*read, *notes])))
+    said = [
+        *(line for given in inputs.values() for line in how_read(given)),
+        *panel.notes,
+        *(held.notes if held else ()),
+    ]
+    said += [f"{part}: {note}" for part, lines in (notes | {"Backtest": remarks}).items() for note in lines]
+    return Report(str(title), scope, notice, sections, tuple(dict.fromkeys(said)))
 
 
 def _latest(panel: Panel, window: int | None, hold: int | str | None) -> Panel:

@@ -4,19 +4,21 @@ import pandas as pd
 
 from eigenrisk import plot
 from eigenrisk.errors import counted
+from eigenrisk.plot.portfolio import Split
 from eigenrisk.portfolio.attribution import SPECIFIC, Risk, largest
 from eigenrisk.reporting.blocks import Block, Exhibit, Headlines, Notes, Section
 from eigenrisk.reporting.tables import Table, risk_spec, shown
 from eigenrisk.reporting.wording import joined, period, span
 
 _TITLE = "Portfolio"
+_WORTH_NAMING = 0.02
 
 
 def portfolio_section(risk: Risk | None) -> Section:
     if risk is None:
         return Section(_TITLE, "Left out, as no holdings were given. Add them to see their risk and its sources.")
     model, has_benchmark = risk.model, risk.tracking_error is not None
-    splits = ["factor", *(["group"] if model.hierarchy else []), "asset"]
+    splits: list[Split] = ["factor", "group", "asset"] if len(risk.by_group) > 1 else ["factor", "asset"]
     blocks: list[Block] = [Headlines(_headlines(risk)), Notes("Notes on the holdings", risk.notes)]
     for active in (False, True)[: 1 + has_benchmark]:
         charts = [plot.contributions.chart(risk, by, active=active) for by in splits]
@@ -61,12 +63,14 @@ def _answers(risk: Risk) -> dict[str, str]:
 
 
 def _sources(risk: Risk, prefix: str) -> str:
-    def leading(table: pd.DataFrame) -> str:
-        shares = table[f"{prefix}risk_share"].rename({SPECIFIC: "asset-specific risk"}).nlargest(3)
-        return joined([f"{name} ({share:.0%})" for name, share in shares.items() if share >= 0.005])
+    def leading(table: pd.DataFrame, name: str = "{}") -> str:
+        shares = table[f"{prefix}risk_share"].nlargest(3)
+        shares = shares[shares >= min(_WORTH_NAMING, shares.iloc[0])]
+        return joined([f"{name.format(each)} ({share:.0%})" for each, share in shares.items() if share > 0])
 
-    factors, assets = leading(risk.by_factor), leading(risk.by_asset)
-    return f" The most comes from {factors}; by asset, from {assets}." if factors and assets else ""
+    factors = leading(risk.by_factor, "“{}”").replace(f"“{SPECIFIC}”", "single assets' own risk")
+    by, table = ("group", risk.by_group) if len(risk.by_group) > 1 else ("asset", risk.by_asset)
+    return f" By factor, the most comes from {factors}; by {by}, from {leading(table)}." if factors else ""
 
 
 def _table(risk: Risk, by: str, table: pd.DataFrame) -> Table:

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pandas as pd
+
 from eigenrisk import plot
 from eigenrisk.errors import counted
 from eigenrisk.hierarchy.comparison import compare_groups
@@ -23,22 +25,29 @@ def structure_section(market: Market, model: RiskModel) -> Section:
     if taxonomy:
         views = {"By given groups": _map(market, "ordered by the given groups", market.order, taxonomy), **views}
     views["As given"] = _map(market, "in the order given", market.panel.assets, None)
+    if market.curves is not None:
+        views = dict(reversed(views.items()))
     blocks: list[Block] = [Exhibit(views), plot.dendrogram.chart(market.tree, clusters)]
 
     members = clusters.rename_axis("asset")
     if taxonomy and len(taxonomy.levels[0].names) > 1 and count > 1:
         comparison = compare_groups(taxonomy, clusters)
-        found += f" Against the given groups, {comparison.verdict[0].lower()}{comparison.verdict[1:]}"
-        blocks += [f"{found} The index is 1 for the same groups, and 0 for chance.", plot.sankey.chart(comparison)]
+        found += f" Below, they are set against the given groups. {comparison.verdict} An index of 0 is chance."
+        blocks += [found, plot.sankey.chart(comparison)]
         astray = members.index.isin(comparison.disagreements.index)
         members = members.assign(group=comparison.labels["first"], agree=["no" if each else "yes" for each in astray])
     elif not taxonomy:
-        blocks.append(f"{found} No groups were given, so there is no taxonomy to compare that with.")
+        blocks.append(f"{found} Give a table of groups, such as sectors, to compare it with them.")
     if count > 1:
         columns = {"cluster": ("Cluster", ""), "group": ("Given group", ""), "agree": ("They agree", "")}
         members = members.sort_values([name for name in ("agree", "cluster") if name in members], kind="stable")
         blocks.append(
-            Table("Clusters", "Each is named after its likest group, or its most central members.", members, columns)
+            Table(
+                "Clusters",
+                "A cluster is named after the groups that it most resembles, or else its most central members.",
+                members,
+                columns,
+            )
         )
 
     shared = market.order[market.order.isin(model.assets)]
@@ -46,12 +55,12 @@ def structure_section(market: Market, model: RiskModel) -> Section:
         pair = [plot.correlation.chart(source, shared, groups=market.groups) for source in (model.history, model)]
         blocks += [
             f"The risk model is fitted on the {span(model.history)}. Here it stands beside the sample matrix of "
-            "those dates.",
+            "those dates. It favours the recent ones, so its overall level may differ.",
             SideBySide(pair),
         ]
     return Section("Structure", f"Which assets move together, over the {span(market.panel)}.", blocks)
 
 
-def _map(market: Market, how: str, order: object, groups: object) -> Chart:
+def _map(market: Market, how: str, order: pd.Index, groups: object) -> Chart:
     chart = plot.correlation.chart(market.complete, order, groups=groups)
     return replace(chart, title=f"{chart.title}, {how}")
