@@ -13,7 +13,8 @@ from eigenrisk.data.completion import Standardised, gap_notes, standardise
 from eigenrisk.data.examination import examine
 from eigenrisk.data.panel import Panel
 from eigenrisk.data.universe import usable
-from eigenrisk.errors import SettingError
+from eigenrisk.errors import SettingError, counted
+from eigenrisk.hierarchy.clustering import default_hierarchy
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.covariance import FactorCovariance
@@ -33,6 +34,13 @@ class Evidence:
     def data(self) -> Standardised:
         """The panel, standardised and complete."""
         return standardise(self.panel.values)
+
+    def groups_or_clusters(self, n_clusters: tuple[int, ...] | None = None) -> tuple[Hierarchy, list[str]]:
+        """The groups given, or else clusters found in these returns, with a note."""
+        if self.hierarchy:
+            return self.hierarchy, []
+        clusters = default_hierarchy(self.data.z, self.panel.assets, n_clusters)
+        return clusters, [f"No groups were given, so found {counted(len(clusters.levels[-1].names), 'cluster')}."]
 
 
 @dataclass(frozen=True, eq=False)

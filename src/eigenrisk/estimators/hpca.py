@@ -8,7 +8,6 @@ from scipy.linalg import lapack
 
 from eigenrisk.errors import counted, listing, require_choice, require_count
 from eigenrisk.estimators.base import Estimate, Estimator, Evidence
-from eigenrisk.hierarchy.clustering import default_hierarchy
 from eigenrisk.hierarchy.levels import Level, members_of
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.linalg.blocks import Block, BlockDiagonal
@@ -51,11 +50,8 @@ class HPCA(Estimator):
             require_count("depth", self.depth)
 
     def estimate(self, evidence: Evidence) -> Estimate:
-        data, notes = evidence.data, []
-        hierarchy = evidence.hierarchy
-        if hierarchy is None:
-            hierarchy = default_hierarchy(data.z, evidence.panel.assets)
-            notes.append(f"No groups were given, so {counted(len(hierarchy.levels[0].names), 'cluster')} stand in.")
+        data = evidence.data
+        hierarchy, notes = evidence.groups_or_clusters()
         levels = hierarchy.levels[: self.depth]
         finest, repaired = levels[-1], list[str]()
         with one_thread():

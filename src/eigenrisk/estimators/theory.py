@@ -5,10 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from eigenrisk.errors import counted
 from eigenrisk.estimators.base import Estimate, Estimator, Evidence
-from eigenrisk.estimators.naming import names_and_signs
-from eigenrisk.hierarchy.clustering import default_hierarchy
+from eigenrisk.estimators.naming import continued, names_and_signs
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.hierarchy.sample import SortedReturns, name_order
 from eigenrisk.hierarchy.taxonomy import implied_correlation, theory_tree
@@ -34,11 +32,8 @@ class TheoryImplied(Estimator):
     uses_groups: ClassVar[bool] = True
 
     def estimate(self, evidence: Evidence) -> Estimate:
-        data, assets, notes = evidence.data, evidence.panel.assets, []
-        hierarchy = evidence.hierarchy
-        if hierarchy is None:
-            hierarchy = default_hierarchy(data.z, assets)
-            notes.append(f"No groups were given, so {counted(len(hierarchy.levels[0].names), 'cluster')} stand in.")
+        data, assets = evidence.data, evidence.panel.assets
+        hierarchy, notes = evidence.groups_or_clusters()
         sample = SortedReturns.of(data.z, assets)
         tree = theory_tree(sample.z, Hierarchy(hierarchy.frame.iloc[name_order(assets)]).levels)
         betas, noise = denoised(implied_correlation(tree), data.degrees)
@@ -49,7 +44,8 @@ class TheoryImplied(Estimator):
         betas *= signs
         structure = FactorCovariance.of(betas * scale[:, None], np.eye(len(signs)), BlockDiagonal(noise * scale**2))
         portfolios = betas / np.einsum("ij,ij->j", betas, betas) / scale[:, None]
-        return Estimate(structure, names, data.portfolio_returns(portfolios), hierarchy, tuple(notes))
+        scores = data.portfolio_returns(portfolios)
+        return continued(Estimate(structure, names, scores, hierarchy, tuple(notes)), evidence)
 
 
 def denoised(correlation: Floats, degrees: int) -> tuple[Floats, float]:

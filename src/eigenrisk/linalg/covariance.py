@@ -101,8 +101,9 @@ class FactorCovariance:
 
     def root(self) -> sparse.csc_array:
         """A matrix A, assets x (factors + assets), with ``A @ A.T`` equal to the covariance."""
-        values, vectors = self.remainder.eigenpairs()
-        parts = [sparse.csc_array(self.core_root), self.local_root, vectors * np.sqrt(values)]
+        scale = np.sqrt(self.diagonal)  # so that a quiet asset keeps its digits beside a volatile one
+        values, vectors = self.remainder.scaled(1 / scale).eigenpairs()
+        parts = [sparse.csc_array(self.core_root), self.local_root, vectors * np.sqrt(values) * scale[:, None]]
         return sparse.hstack(parts, format="csc")
 
     def dense(self) -> Floats:

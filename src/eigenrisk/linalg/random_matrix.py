@@ -23,7 +23,7 @@ def noise_left(eigenvalues: Floats, trace: float, n_assets: int, n_periods: floa
 def count_above_edge(eigenvalues: Floats, trace: float, n_assets: int, n_periods: float) -> int:
     """How many of the leading ``eigenvalues`` each stand above the edge of the noise that they leave."""
     edge = noise_edge(noise_left(eigenvalues, trace, n_assets, n_periods), n_assets / n_periods)
-    return int(np.cumprod(eigenvalues > edge)[: n_assets - 1].sum())
+    return int(np.cumprod(eigenvalues > np.maximum(edge, 1e-12 * trace))[: n_assets - 1].sum())
 
 
 def signal_share(eigenvalues: Floats, noise: float, ratio: float) -> Floats:

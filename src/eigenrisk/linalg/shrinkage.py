@@ -4,6 +4,9 @@ import numpy as np
 
 from eigenrisk.linalg.arrays import Floats
 
+_SPARE_DATES = 10
+"""With fewer dates to spare than this, the smallest eigenvalues are near zero and the formula keeps them so."""
+
 
 def linear_intensity(centred: Floats, eigenvalues: Floats) -> float:
     """Ledoit and Wolf's (2004) weight on the scaled identity, from the non-zero eigenvalues of ``centred.T @ centred``.
@@ -39,6 +42,8 @@ def quadratic_inverse(eigenvalues: Floats, n_assets: int, degrees: float) -> tup
         unspanned = min(1 / ((ratio - 1) * inverse.mean()), eigenvalues.mean())
     else:
         shrunk = eigenvalues / ((1 - ratio) ** 2 + 2 * ratio * (1 - ratio) * hilbert + ratio**2 * amplitude)
+        if ratio > 0.8 and degrees - rank < _SPARE_DATES:
+            shrunk = np.maximum(shrunk, np.quantile(shrunk, 0.2))
         unspanned = shrunk.min()
     to_trace = eigenvalues.sum() / (shrunk.sum() + (n_assets - rank) * unspanned)
     return shrunk * to_trace, float(unspanned * to_trace)

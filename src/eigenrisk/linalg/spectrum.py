@@ -82,7 +82,7 @@ def _factor_of_each_asset(covariance: FactorCovariance) -> Integers | None:
     """Each asset's only factor, if the covariance has the form that ``GroupSpectrum`` needs."""
     loadings, remainder = covariance.core_loadings, covariance.remainder
     loaded = loadings != 0
-    if len(covariance.local_variances) or loaded.sum(axis=1).max() > 1 or not loaded.any(axis=0).all():
+    if len(covariance.local_variances) or loaded.sum(axis=1).max() != 1 or not loaded.any(axis=0).all():
         return None
     factor_of, beta = loaded.argmax(axis=1), loadings.sum(axis=1)
     for members, _ in remainder.blocks:

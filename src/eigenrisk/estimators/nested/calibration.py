@@ -15,13 +15,19 @@ from eigenrisk.linalg.subspace import Leading, leading
 
 _QUIET, _CALM = 0.2, 0.6
 """Of the median asset's volatility."""
-_REPLAYS, _MONTHS_HELD = 3, 2
+_APART = 1.25
+"""A step this large from one asset's volatility to the next sets the quieter ones apart."""
+_UNMOVED = 0.4
+"""A correlation with the market below this."""
+_REPLAYS, _ROWS_HELD = 3, 42
+"""Enough rows in all to measure a variance; a short window gives each replay a tenth of itself."""
 _LEAST_ROWS = 20
 _OUTLIER = 55
 """Times the median squared surprise: five standard deviations."""
 _MOST_MOVED = 0.8
-_TAKEN_FROM_BETAS = 0.5
-_RSPEC = 1.05
+"""Of the market's variance."""
+_TAKEN_FROM_BETAS = 0.6
+"""Taking it all would keep the market's risk as it is, but would hide from long-only books that low betas help."""
 
 
 def in_the_market(returns: Floats, gaps: Gaps, cleaned: Cleaned, found: Leading) -> Flags:
@@ -47,13 +53,12 @@ def shortfall(
     found: Leading,
     members: Flags,
     recency: Recency,
-    periods_per_year: float,
 ) -> float:
     """Realised over forecast variance of minimum-variance portfolios, fitted and held inside the window; at least 1."""
     z, n_periods = cleaned.z, cleaned.z.shape[1]
     if n_periods < _LEAST_ROWS or members.sum() < 2:
         return 1.0
-    hold = min(max(round(_MONTHS_HELD * periods_per_year / 12), _HOLDROWS), n_periods // 10)
+    hold = min(_ROWS_HELD, n_periods // 10)
     squares, surprises = np.square(z), []
     for stop in n_periods - hold * np.arange(1, _REPLAYS + 1):
         weights, forecast = normalised(cleaned.weights[:stop]), recency.until(stop).forecast
@@ -65,7 +70,7 @@ def shortfall(
         # The residuals' variance from their expansion, which saves building them.
         moments, cross = past.series * forecast @ past.series.T, z[:, :stop] @ (past.series * forecast).T
         left = latest + np.einsum("ij,ij->i", past.vectors, past.vectors @ moments - 2 * cross)
-        specific = np.maximum(_RSPEC * left + past.vectors**2 @ (past.values * (1 - shares)), 1e-3 * latest)
+        specific = np.maximum(left + past.vectors**2 @ (past.values * (1 - shares)), 1e-3 * latest)
         # Only assets with a history by then could have been held.
         held = members & (latest > 0)
         held[gaps.assets] &= gaps.observed[:, :stop].sum(axis=1) >= stop / 2
@@ -78,11 +83,6 @@ def shortfall(
         return 1.0
     squared = np.concatenate(surprises) ** 2
     return max(float(np.minimum(squared, _OUTLIER * np.median(squared)).mean()), 1.0)
-
-
-_HOLDROWS = 42
-_APART = 1.25
-_UNMOVED = 0.4
 
 
 def _least_risk(root: Floats, specific: Floats, budget: Floats) -> Floats:

@@ -16,9 +16,10 @@ _GAUSSIAN_ROOT_MOMENT = 0.8222
 _TOTAL_LIMIT, _RESIDUAL_LIMIT = 8.0, 3.0
 """In standard deviations."""
 _PASSES = 2
-_TFLOOR = 0.1
-_TNU = 15
-_INFLUENCE = 0.15
+_LEAST_TURBULENCE = 0.1
+_TAIL_DEGREES = 15
+_MOST_INFLUENCE = 0.15
+"""The share of the market's weighted variance that one date can approach, so that no crash alone sets the betas."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +75,7 @@ def turbulence(squares: Floats, gaps: Gaps, weights: Floats) -> Floats:
     As in a multivariate t distribution, the fewer the assets, the less one date's evidence is believed.
     """
     level = gaps.mean_across(np.minimum(squares, 16, out=squares))
-    doubt = _TFLOOR + (1 - _TFLOOR) * _TNU / (_TNU + len(squares))
+    doubt = max(_LEAST_TURBULENCE, _TAIL_DEGREES / (_TAIL_DEGREES + len(squares)))
     level[level == 0] = weights @ level  # a date on which nothing moved says nothing
     average = weights @ level
     return np.asarray(doubt + (1 - doubt) * level / average) if average > 0 else np.ones(len(level))
@@ -109,5 +110,5 @@ def clean(returns: Floats, gaps: Gaps, recency: Recency, *, clip: bool, discount
         if discount:
             market = series[0] ** 2
             weights = normalised(recency.slow / rough)
-            weights = normalised(weights / (1 + weights * market / (weights @ market) / _INFLUENCE))
+            weights = normalised(weights / (1 + weights * market / (weights @ market) / _MOST_INFLUENCE))
     return Cleaned(z, scale, weights, z[:1] if series is None else series)

@@ -6,13 +6,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from eigenrisk.errors import SettingError, counted, listing, require_choice, require_count
+from eigenrisk.errors import SettingError, listing, require_choice, require_count
 from eigenrisk.estimators.base import Estimate, Estimator, Evidence
 from eigenrisk.estimators.naming import continued
 from eigenrisk.estimators.nested import assembly, calibration, factors, links, variances
 from eigenrisk.estimators.nested.cleaning import clean, per_period
 from eigenrisk.estimators.nested.recency import Recency
-from eigenrisk.hierarchy.clustering import default_hierarchy
 from eigenrisk.linalg.blocks import BlockDiagonal
 from eigenrisk.linalg.threads import one_thread
 from eigenrisk.model.risk_model import COMMON_BETA
@@ -73,13 +72,12 @@ class NestedFactors(Estimator):
         return step not in self.without
 
     def estimate(self, evidence: Evidence) -> Estimate:
-        n_assets, notes = len(evidence.panel.assets), []
+        n_assets, notes = len(evidence.panel.assets), list[str]()
         clustered = evidence.hierarchy is None and n_assets >= 4
         if clustered:
             counts = tuple(max(2, n_assets // size) for size in _CLUSTER_SIZES)
-            clusters = default_hierarchy(evidence.data.z, evidence.panel.assets, counts)
+            clusters, notes = evidence.groups_or_clusters(counts)
             evidence = replace(evidence, hierarchy=clusters)
-            notes.append(f"No groups were given, so {counted(len(clusters.levels[-1].names), 'cluster')} stand in.")
         with one_thread():
             return continued(self._estimate(evidence, clustered, notes), evidence)
 
@@ -102,8 +100,7 @@ class NestedFactors(Estimator):
 
         in_market = calibration.in_the_market(returns, gaps, cleaned, wide)
         strong_covariance, unearned = variances.strong_covariance(strong, recency, cleaned.effective_rows)
-        specific = variances.specific_variances(residuals, returns, cleaned, gaps, recency, in_market) + unearned
-        specific = gaps.toward_peers(specific * scale**2) / scale**2
+        specific = variances.specific_variances(residuals, returns, unearned, cleaned, gaps, recency, in_market)
         shared = [(members, links.take_shared(residuals, members, specific, weights)) for members in twins]
         remainder = BlockDiagonal(specific)
         if len(specific) <= _SMALL_UNIVERSE and self._does("residual_correlation"):
@@ -115,11 +112,9 @@ class NestedFactors(Estimator):
         if not self._does("calibration"):
             return replace(found, notes=tuple(notes))
 
-        ratio = calibration.shortfall(returns, cleaned, gaps, wide, in_market, recency, panel.periods_per_year)
+        ratio = calibration.shortfall(returns, cleaned, gaps, wide, in_market, recency)
         if not in_market.all():
-            notes.append(
-                f"Far quieter than the market, so not calibrated with it: {listing(panel.assets[~in_market])}."
-            )
+            notes.append(f"Too quiet to be calibrated with the market: {listing(panel.assets[~in_market])}.")
         last = found.structure.n_core
         return Estimate(
             calibration.with_common_beta(found.structure, in_market, ratio),

@@ -15,10 +15,9 @@ from eigenrisk.linalg.subspace import Leading, leading
 _MOST_STRONG, _MOST_IN_GROUP, _MOST_WEAK = 12, 6, 24
 _STRONG = 0.75
 """The share of signal from which a component goes before the groups. Groups pin down weaker ones with less noise."""
-_BETA_GAIN = 0.4
-_CHOSEN = 2.0
-_MEMBERS_A_FACTOR = 3
+_MEMBERS_A_FACTOR = 5
 _LEAST_SHARE = 0.05
+_BETA_GAIN = 0.4
 
 
 class Factors(NamedTuple):
@@ -79,7 +78,7 @@ def beta_drift(z: Floats, found: Leading, weights: Floats, recency: Recency) -> 
 
 
 def take_from(residuals: Floats, weights: Floats, most: int, luck: float = 1.0) -> Factors:
-    """Up to ``most`` factors of these residuals. ``luck`` widens the noise band, as that many times the assets would."""
+    """Up to ``most`` factors of these residuals. ``luck`` widens the noise band as more assets would."""
     n_assets = len(residuals)
     spread = np.sqrt(np.square(residuals) @ weights + 1e-12)[:, None]
     count = min(most, max(1, n_assets // _MEMBERS_A_FACTOR))
@@ -92,14 +91,15 @@ def take_from(residuals: Floats, weights: Floats, most: int, luck: float = 1.0) 
 def take_groups(residuals: Floats, weights: Floats, levels: tuple[Level, ...], clustered: bool) -> list[GroupFactors]:
     """Each group's factors, coarse levels first. A group with nothing above its noise adds none.
 
-    Clusters were picked because they moved together in these very dates, and are held to a higher bar.
+    Clusters were picked because they moved together on these very dates. The best of n chance correlations has a
+    square 2 log(n) times the usual one, so their noise band is that much wider.
     """
     found, sizes_above = [], [len(residuals)]
     for depth, level in enumerate(levels):
         for name, members, parent in zip(level.names, level.members, level.parents, strict=True):
             if 1 < len(members) < sizes_above[parent]:
                 part = residuals[members]
-                luck = 1 + clustered * _CHOSEN * np.log(len(residuals) / len(members))
+                luck = 1 + 2 * np.log(len(residuals) / len(members)) if clustered else 1
                 factors = take_from(part, weights, _MOST_IN_GROUP, luck)
                 if len(factors.series):
                     residuals[members] = part

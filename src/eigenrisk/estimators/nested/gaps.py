@@ -67,7 +67,7 @@ class Gaps:
     def fill(self, z: Floats, scale: Floats) -> None:
         """Writes into each gap, which holds zero, the peers' return on that date times the asset's beta to them.
 
-        ``z`` is returns over ``scale``. The asset's loadings then lie between its own and its group's, by how much history it has.
+        ``z`` is returns over ``scale``. An asset's loadings then lie between its group's and its own.
         """
         if not len(self.assets):
             return

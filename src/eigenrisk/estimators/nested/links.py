@@ -12,7 +12,8 @@ _TWIN_RETURNS, _TWIN_RESIDUALS = 0.9, 0.7
 _MOST_SHARED = 0.98
 """Series that were identical may part, as share classes do, so their spread is never riskless."""
 _BITS, _ORDERS, _MOST_DIFFERING_BITS = 64, 48, 21
-_TRUST = 0.6
+_TRUST = 0.9
+"""Keeps the remainder well away from singular."""
 
 
 def _similar_pairs(residuals: Floats, weights: Floats) -> tuple[Integers, Integers]:
@@ -64,7 +65,7 @@ def _correlations(one: Floats, other: Floats, weights: Floats) -> Floats:
 
 
 def linked_remainder(residuals: Floats, weights: Floats, specific: Floats) -> BlockDiagonal:
-    """One block with the residuals' correlations, shrunk toward zero by the share that is sampling noise, and more."""
+    """One block with the residuals' correlations, shrunk toward zero by the share that is sampling noise."""
     unit = residuals * np.sqrt(weights)
     unit /= np.linalg.norm(unit, axis=1)[:, None] + 1e-150
     correlation = unit @ unit.T

@@ -12,13 +12,13 @@ from eigenrisk.linalg.shrinkage import unit_diagonal
 _FALLS = 0.35
 """This much of the fast weight is added on dates when the market fell, and taken off when it rose."""
 _RECENT_CORRELATION = 0.9
-_DOUBT_ROWS = 2.0
+_DOUBT_ROWS = 3.0
 """Rows of no correlation at all, added to the evidence. They matter to monthly data, and hardly to daily."""
 _OWN_JUMP, _ANY_JUMP = 8.0, 20.0
 """In specific standard deviations: how much of a jump counts for the asset itself, and for the market's average."""
 _OWN_SHARE = 0.75
-_UNDERSTATED = 1.3
-"""Random-matrix corrections assume fixed loadings. They drift, so what those corrections size is scaled up."""
+_MOST_UNEARNED = 0.3
+"""Of specific variance: neighbours on a curve have so little that any more would swamp their spreads."""
 _LEAST_SPECIFIC = 1e-3
 
 
@@ -38,7 +38,7 @@ def strong_covariance(strong: Factors, recency: Recency, effective_rows: float) 
 
 
 def specific_variances(
-    residuals: Floats, returns: Floats, cleaned: Cleaned, gaps: Gaps, recency: Recency, pool: Flags
+    residuals: Floats, returns: Floats, unearned: Floats, cleaned: Cleaned, gaps: Gaps, recency: Recency, pool: Flags
 ) -> Floats:
     """On the cleaned scale: the forecast without jumps, times the usual ratio of all variance to that."""
     work = np.square(residuals)
@@ -46,12 +46,14 @@ def specific_variances(
     np.multiply(returns, (1 / cleaned.scale)[:, None], out=work)
     work -= cleaned.z
     work += residuals
-    return np.maximum(forecast * jump_ratio(work, usual, gaps, cleaned.weights, pool), _LEAST_SPECIFIC)
+    forecast *= jump_ratio(work, usual, gaps, cleaned.weights, pool)
+    forecast = np.maximum(forecast + np.minimum(unearned, _MOST_UNEARNED * forecast), _LEAST_SPECIFIC)
+    return gaps.toward_peers(forecast * cleaned.scale**2) / cleaned.scale**2
 
 
 def minor_variances(series: Floats, recency: Recency) -> Floats:
     """Of group and weak factors, which count as uncorrelated with every other."""
-    return np.asarray(_UNDERSTATED * np.square(series) @ recency.forecast)
+    return np.asarray(np.square(series) @ recency.forecast)
 
 
 def jump_ratio(unclipped: Floats, ordinary: Floats, gaps: Gaps, weights: Floats, pool: Flags) -> Floats:
