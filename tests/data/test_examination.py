@@ -105,3 +105,28 @@ def test_one_date_on_several_rows_is_refused(returns):
     )
     with pytest.raises(er.DataError, match="different times of day"):
         examine(joined, 252)
+
+
+def test_periods_given_to_a_reader_hold_until_resampling(file, returns):
+    path = file(returns.set_axis(pd.date_range("2010-01-01", periods=300, freq="2W")).to_csv())
+    with pytest.raises(er.DataError, match="--periods-per-year"):
+        examine(er.read_returns(path))
+    read = er.read_returns(path, periods_per_year=26)
+    assert examine(read[100:]).periods_per_year == 26
+    assert examine(read, 25).periods_per_year == 25
+    assert examine(read.resample("QE").sum()).periods_per_year == 4
+    with pytest.raises(er.DataError, match="not evenly"):
+        examine(read[::3])
+    with pytest.raises(er.SettingError, match="positive"):
+        er.read_returns(path, periods_per_year=0)
+
+
+@pytest.mark.parametrize(("move", "words"), [(257.33, "splice"), (-0.75, "4-for-1"), (1.4, "+140%")])
+def test_leaps_that_are_kept_reach_the_notes(returns, move, words):
+    returns.loc["2020-03-02", "C"] = move
+    panel = examine(returns)
+    [note] = panel.notes
+    assert words in note
+    assert "C on 2020-03-02" in note
+    np.testing.assert_array_equal(panel.values, returns)
+    assert not examine(returns["2020-04":]).notes

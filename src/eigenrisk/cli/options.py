@@ -44,6 +44,8 @@ class Reading:
         Whether 01/02/2024 is 1 February. Needed only if no date settles it.
     decimal
         The decimal mark. Needed only if no number settles it.
+    periods_per_year
+        The number of rows in a year. Needed only if the dates do not tell it.
     """
 
     kind: Literal["prices", "returns", "percent", "log", "levels"] | None = None
@@ -54,6 +56,7 @@ class Reading:
     table: str | None = None
     dayfirst: Annotated[bool | None, Parameter(negative="--no-dayfirst")] = None
     decimal: Literal[".", ","] | None = None
+    periods_per_year: float | None = None
 
     def returns(self, prices: tuple[Path, ...], last_rows: int | None = None) -> pd.DataFrame:
         if not prices:

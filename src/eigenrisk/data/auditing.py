@@ -3,18 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from eigenrisk.data.calendars import frequency_of, listed
+from eigenrisk.data.calendars import listed, periods_of
 from eigenrisk.data.dates import day
 from eigenrisk.data.examination import arranged, extremes, screened
 from eigenrisk.data.frames import as_frame
 from eigenrisk.data.lookalikes import copies, indices
 from eigenrisk.data.panel import Panel
 from eigenrisk.data.record import Finding, finding_lines, record_of
-from eigenrisk.data.units import sizes
+from eigenrisk.data.ticks import kept_leaps
 from eigenrisk.data.universe import delisted_rows, frozen_rows, in_runs, least_rows
 from eigenrisk.errors import counted
 
-_SPLITS = np.array([1.5, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50, 100])
 _LEFT_OUT = "left out of models"
 
 
@@ -30,12 +29,13 @@ def audit(returns: object, periods_per_year: float | None = None) -> pd.DataFram
         panel = returns
     else:
         values, dates, assets, _ = arranged(as_frame(returns))
-        values, dates, repairs = screened(values, dates, assets, record, periods_per_year)
-        panel = Panel(values, dates, assets, periods_per_year or frequency_of(dates) or 252, record.kind == "levels")
+        values, dates, repairs, _ = screened(values, dates, assets, record, periods_per_year)
+        periods = periods_per_year or periods_of(dates, record) or 252
+        panel = Panel(values, dates, assets, periods, record.kind == "levels")
     findings = [
         *repairs,
         *_still_present(record.findings, panel),
-        *_leaps(panel),
+        *kept_leaps(panel.values, panel.dates, panel.assets, additive=panel.additive),
         *copies(panel.values, panel.dates, panel.assets),
         *([] if panel.additive else indices(panel.values, panel.assets)),
         *_histories(panel),
@@ -67,29 +67,6 @@ def _still_present(findings: list[Finding], panel: Panel) -> list[Finding]:
     margin = pd.Timedelta(days=5 + 366 / panel.periods_per_year)
     first, last = day(panel.dates[0] - margin), day(panel.dates[-1] + margin)
     return [finding for finding in findings if first <= (finding.date or first) <= last]
-
-
-def _leaps(panel: Panel) -> list[Finding]:
-    """Moves far beyond an asset's usual ones. Splits that a vendor failed to adjust for look like this."""
-    values, findings = panel.values, []
-    moves = values if panel.additive else np.log(np.maximum(1 + values, 1e-12))
-    usual = np.where(np.count_nonzero(~np.isnan(values), axis=0) >= 20, sizes(moves), np.inf if panel.additive else 0)
-    least = 50 * usual if panel.additive else np.maximum(10 * usual, np.log(1.45))
-    rows, columns = np.nonzero(np.abs(moves) > least)
-    for at in np.argsort(-np.abs(moves[rows, columns]), kind="stable"):
-        row, column = rows[at], columns[at]
-        value, size = values[row, column], abs(moves[row, column])
-        ratio = _SPLITS[np.abs(np.log(_SPLITS) - size).argmin()]
-        if panel.additive:
-            what = f"extreme move: {value:+.4g}"
-        elif abs(np.log(ratio) - size) < (0.04 if ratio >= 2 else 0.005):
-            what = f"possible split: {value:+.0%}, like " + (f"{ratio:g}-for-1" if value < 0 else f"1-for-{ratio:g}")
-        elif size > np.log(2):
-            what = f"extreme move: {value:+.0%}"
-        else:
-            continue
-        findings.append(Finding(str(panel.assets[column]), day(panel.dates[row]), what, "kept, as it may be real"))
-    return findings
 
 
 def _histories(panel: Panel) -> list[Finding]:

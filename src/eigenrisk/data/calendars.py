@@ -1,11 +1,13 @@
 """The frequency of a set of dates, and one calendar for assets that trade on different days."""
 
+from numbers import Real
+
 import numpy as np
 import pandas as pd
 
 from eigenrisk.data.dates import day
-from eigenrisk.data.record import Finding
-from eigenrisk.errors import DataError
+from eigenrisk.data.record import Finding, Record
+from eigenrisk.errors import DataError, SettingError
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
 
 FREQUENCIES = {252: "daily", 365: "daily, 7 days a week", 52: "weekly", 12: "monthly", 4: "quarterly", 1: "yearly"}
@@ -26,10 +28,17 @@ def _weekend(days: Floats) -> Flags:
     return np.asarray((np.floor(days) + 3) % 7 >= 5)
 
 
+def _usual_gap(days: Floats) -> float:
+    return float(np.sort(np.diff(days))[(len(days) - 2) // 2]) if len(days) > 1 else 0.0
+
+
+def days_apart(dates: pd.Index) -> float:
+    """The usual days between two rows; 0 without dates."""
+    return _usual_gap(day_numbers(dates)) if isinstance(dates, pd.DatetimeIndex) else 0.0
+
+
 def _spacing(days: Floats) -> tuple[int, float, float, str] | None:
-    if len(days) < 2:
-        return None
-    middle = np.sort(np.diff(days))[(len(days) - 2) // 2]
+    middle = _usual_gap(days)
     return next((spacing for spacing in _SPACINGS if spacing[1] <= middle <= spacing[2]), None)
 
 
@@ -52,6 +61,19 @@ def frequency_of(dates: pd.Index) -> int | None:
         return None
     weekdays = np.bincount((np.floor(days) % 7).astype(np.intp), minlength=7)
     return 365 if weekdays.min() > 0.4 * weekdays.max() else 252
+
+
+def require_periods(periods_per_year: float | None) -> None:
+    if periods_per_year is not None and not (isinstance(periods_per_year, Real) and 0 < periods_per_year < np.inf):
+        raise SettingError(f"periods_per_year must be a positive number, such as 252, not {periods_per_year!r}.")
+
+
+def periods_of(dates: pd.Index, record: Record) -> float | None:
+    """The periods per year that a reader was given, if the dates keep their pace; else what the dates tell."""
+    told = frequency_of(dates)
+    if record.periods_per_year is None or (told and FREQUENCIES[told] != record.frequency):
+        return told
+    return record.periods_per_year if record.spacing / 1.5 <= days_apart(dates) <= record.spacing * 1.5 else told
 
 
 def refuse_outlying_date(dates: pd.Index) -> None:

@@ -22,6 +22,7 @@ from eigenrisk.errors import DataError
 Rows = list[list[str]]
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _PLAIN_NUMBER = re.compile(r"(-?\d+\.?\d*([eE][-+]?\d+)?|NA|NaN|nan|null)?")
+_MOST_MARGIN_LINES = 100
 _END = "\x00end"
 
 
@@ -43,6 +44,8 @@ class Sheet:
     form: str
     title: str = ""
     separator: str = ","
+    body: pd.DataFrame | None = None
+    """A clean run of dated rows, already parsed. Its first row alone stands for it among the cells."""
 
 
 def sheets(source: Source, quick: bool = False) -> Iterator[Sheet]:
@@ -111,9 +114,8 @@ def _delimited(source: Source, quick: bool) -> Sheet:
         text = text[stated.end() :]
     separator = stated[1] if stated else _separator(text)
     form = f"text separated by {_SEPARATORS.get(separator, separator)}"
-    block = _clean(text, separator) if quick and separator in ",\t|" else None
-    if block:
-        return Sheet(block, form, separator=separator)
+    if quick and separator in ",\t|" and (clean := _clean(text, separator)):
+        return Sheet(clean[0], form, separator=separator, body=clean[1])
     rows = _rows(text, separator)
     if (
         text[-1:] not in "\r\n"
@@ -153,13 +155,36 @@ def _rows(text: str, separator: str) -> Rows:
     return rows
 
 
-def _clean(text: str, separator: str) -> Block | None:
-    """One header row over dates and plain numbers, or None at the first sign of anything else."""
-    top = re.match(r"([^\r\n]+)\r?\n([^\r\n]+)", text)
-    if top is None or any(line.count('"') % 2 for line in top.groups()):
+def _dated_span(text: str, separator: str) -> tuple[int, int] | None:
+    """From the first line that starts with a digit or a date to the last, if few lines lie outside."""
+
+    def opens_row(at: int) -> bool:
+        cell = re.split(rf"[\r\n{separator}]", text[at : at + 60], maxsplit=1)[0].strip('" ')
+        return cell[:1].isdigit() or DATE_SHAPE.fullmatch(cell) is not None
+
+    start, stop = 0, len(text)
+    for _ in range(_MOST_MARGIN_LINES):
+        last = text.rfind("\n", 0, stop) + 1
+        opened, closed = opens_row(start), opens_row(last)
+        if opened and closed:
+            return start, stop
+        start = start if opened else text.find("\n", start) + 1
+        stop = stop if closed else max(last - 1, 0)
+    return None
+
+
+def _clean(text: str, separator: str) -> tuple[Rows, pd.DataFrame] | None:
+    """The rows around one run of dates and plain numbers, and the run; None at the first sign of anything else."""
+    if (span := _dated_span(text, separator)) is None:
         return None
-    header, first = (_rows(line, separator)[0] for line in top.groups())
-    if len(header) != len(first) or header[0][:1].isdigit() or not DATE_SHAPE.fullmatch(first[0]):
+    start, stop = span
+    second = text.find("\n", start, stop)
+    parts = text[:start].rstrip("\r\n"), text[start:second].rstrip("\r"), text[stop:]
+    if not start or second < 0 or any(part.count('"') % 2 for part in parts):
+        return None
+    above, (first, *_), below = (_rows(part, separator) for part in parts)
+    header = above[-1]
+    if not len(header) == len(first) == max(map(len, above + below)) or not DATE_SHAPE.fullmatch(first[0]):
         return None
     require_size("The table", cells=len(header) * text.count("\n"))
     types = {
@@ -168,12 +193,12 @@ def _clean(text: str, separator: str) -> Block | None:
     }
     try:
         table = arrow_csv.read_csv(
-            pa.BufferReader(text.encode()),
-            arrow_csv.ReadOptions(column_names=list(types), skip_rows=1, block_size=1 << 25),
+            pa.BufferReader(text[start:stop].encode()),
+            arrow_csv.ReadOptions(column_names=list(types), block_size=1 << 25),
             arrow_csv.ParseOptions(delimiter=separator),
             arrow_csv.ConvertOptions(column_types=types),
         )
     except pa.ArrowInvalid:
         return None
     body = table.to_pandas().set_axis(range(len(header)), axis=1)
-    return Block([header], body) if all(map(DATE_SHAPE.fullmatch, body[0].unique())) else None
+    return ([*above, first, *below], body) if all(map(DATE_SHAPE.fullmatch, body[0].unique())) else None

@@ -1,23 +1,21 @@
 """The one gate between a user's returns and the mathematics."""
 
-from numbers import Real
-
 import numpy as np
 import pandas as pd
 
-from eigenrisk.data.calendars import frequency_of, on_common_calendar
+from eigenrisk.data.calendars import on_common_calendar, periods_of, require_periods
 from eigenrisk.data.dates import day
 from eigenrisk.data.frames import as_frame, dated, in_date_order, numbers_of, refuse_cells, require_distinct
 from eigenrisk.data.panel import Panel
-from eigenrisk.data.record import Finding, Record, finding_lines, record_of
-from eigenrisk.data.ticks import without_bad_ticks
+from eigenrisk.data.record import Finding, Record, finding_lines, option, record_of
+from eigenrisk.data.ticks import TWOFOLD, kept_leaps, without_bad_ticks
 from eigenrisk.data.units import require_changes, require_returns
-from eigenrisk.errors import DataError, SettingError, counted
-from eigenrisk.linalg.arrays import Floats
+from eigenrisk.errors import DataError, counted
+from eigenrisk.linalg.arrays import Flags, Floats
 
 _FEWEST_ROWS = 3
-_MISSING_CODES = (-0.9999, -9.99)
-"""-99.99 and -999 after a division by 100."""
+DECIMAL_CODES = (-0.9999, -9.99, -66.0, -77.0, -88.0, -99.0)
+"""Codes for a missing decimal return: -99.99 and -999 after a division by 100, and those of research databases."""
 
 
 def examine(returns: object, periods_per_year: float | None = None, *, undated: float | None = None) -> Panel:
@@ -35,24 +33,26 @@ def examine(returns: object, periods_per_year: float | None = None, *, undated: 
     """
     if isinstance(returns, Panel):
         return returns
-    if periods_per_year is not None and not (isinstance(periods_per_year, Real) and 0 < periods_per_year < np.inf):
-        raise SettingError(f"periods_per_year must be a positive number, such as 252, not {periods_per_year!r}.")
+    require_periods(periods_per_year)
     record = record_of(returns)
     additive = record.kind == "levels"
     values, dates, assets, notes = arranged(as_frame(returns))
     _require_rows(len(dates))
-    values, dates, repairs = screened(values, dates, assets, record, periods_per_year)
+    values, dates, repairs, leaping = screened(values, dates, assets, record, periods_per_year)
     _require_rows(len(dates))
-    periods = periods_per_year or frequency_of(dates) or undated
-    if periods is None:
-        cause = "The returns have no dates"
-        if isinstance(dates, pd.DatetimeIndex):
-            cause = "The dates are not evenly daily, weekly, monthly, quarterly or yearly"
+    periods = periods_per_year or periods_of(dates, record) or undated
+    if periods is None and not isinstance(dates, pd.DatetimeIndex):
         raise DataError(
-            f"{cause}, so volatility cannot be annualised. "
+            "The returns have no dates, so volatility cannot be annualised. "
             "Give periods_per_year: 252 for trading days, 52 for weeks, 12 for months."
         )
-    return Panel(values, dates, assets, periods, additive, (*record.notes, *notes, *finding_lines(repairs)))
+    if periods is None:
+        raise DataError(
+            "The dates are not evenly daily, weekly, monthly, quarterly or yearly, so volatility cannot be annualised. "
+            f"Give the number of rows in a year, such as {option('periods_per_year', 26)} for fortnights."
+        )
+    leaps = kept_leaps(values[:, leaping], dates, assets[leaping], least=TWOFOLD) if leaping.any() else []
+    return Panel(values, dates, assets, periods, additive, (*record.notes, *notes, *finding_lines(repairs + leaps)))
 
 
 def arranged(frame: pd.DataFrame) -> tuple[Floats, pd.Index, pd.Index, list[str]]:
@@ -70,8 +70,11 @@ def arranged(frame: pd.DataFrame) -> tuple[Floats, pd.Index, pd.Index, list[str]
 
 def screened(
     values: Floats, dates: pd.Index, assets: pd.Index, record: Record, periods_per_year: float | None = None
-) -> tuple[Floats, pd.Index, list[Finding]]:
-    """Returns on one calendar, without bad ticks, with the repairs made. Values that are not returns raise."""
+) -> tuple[Floats, pd.Index, list[Finding], Flags]:
+    """Returns on one calendar and without bad ticks, the repairs made, and the assets that ever halve or double.
+
+    Values that are not returns raise.
+    """
     additive = record.kind == "levels"
     low, high = values.min(axis=0), values.max(axis=0)
     ragged = bool(np.isnan(low).any())
@@ -89,15 +92,16 @@ def screened(
         require_changes(values, low, high, assets)
     else:
         if (low < -0.999).any() and record.kind != "prices":
-            values, repairs = without_codes(values, _MISSING_CODES, dates, assets)
+            values, repairs = without_codes(values, DECIMAL_CODES, dates, assets)
             low, high = extremes(values)
-        require_returns(values, low, high, dates, assets, periods_per_year or frequency_of(dates), record.size)
+        require_returns(values, low, high, dates, assets, periods_per_year or periods_of(dates, record), record.size)
         values, ticks = without_bad_ticks(values, low, high, dates, assets)
         repairs += ticks
+    leaping = ((high >= TWOFOLD - 1) | (low <= 1 / TWOFOLD - 1)) & (not additive)
     if not ragged:
-        return values, dates, repairs
+        return values, dates, repairs, leaping
     values, dates, folds = on_common_calendar(values, dates, additive)
-    return values, dates, repairs + folds
+    return values, dates, repairs + folds, leaping
 
 
 def extremes(values: Floats) -> tuple[Floats, Floats]:

@@ -16,7 +16,7 @@ from eigenrisk.data.sources import Location, naming
 from eigenrisk.data.vocabulary import asset_rank, squeezed
 from eigenrisk.errors import DataError, counted, listing
 
-_GROUP_WORDS = re.compile(r"se[ck]t[oe]u?r|industr|group|cluster|branche|gics|^(icb|level\d|l\d$)")
+_GROUP_WORDS = re.compile(r"se[ck]t[oe]u?r|industr|group|cluster|branche|gics|^(icb|level\d|l\d$|g(sub)?ind$)")
 _OTHER_GROUP_WORDS = re.compile(r"countr|region|class|categor|style|theme")
 _NO_LABEL = re.compile(r"(?i)unknown|unclassified|not classified|unassigned|not applicable")
 _REGIONS = frozenset({"EU", "EMEA", "APAC", "LATAM", "EUROPE", "ASIA"})

@@ -87,13 +87,15 @@ def chosen_field(fields: Sequence[str], asked: str | None) -> str:
                 return field
         raise DataError(f"There is no field '{asked}'. Choose from {listing(distinct, 20)}.")
     # A return beside an unadjusted price already allows for splits and dividends.
-    order = ("adjusted", "return", "close", "price") if "PRC" in map(str.upper, distinct) else WANTED_FIELDS
+    raw = any(field.upper().endswith("PRC") for field in distinct)
+    order = ("adjusted", "return", "close", "price") if raw else WANTED_FIELDS
     for meaning in order:
         for field in distinct:
             if field_meaning(field) == meaning:
                 return field
-    if len(distinct) == 1:
-        return distinct[0]
+    values = [field for field in distinct if squeezed(field) in ("value", "obsvalue")] or distinct
+    if len(values) == 1:
+        return values[0]
     raise DataError(f"None of the fields {listing(distinct, 12)} is a close. Name one with {option('field', 'NAME')}.")
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from eigenrisk.data.listings import Listing, one_source, read_listing
-from eigenrisk.data.numbers import NUMBER_SHAPE, is_missing, parse_numbers
+from eigenrisk.data.numbers import NUMBER_SHAPE, MarkError, is_missing, parse_numbers
 from eigenrisk.data.record import Record
 from eigenrisk.data.sources import Location, naming
 from eigenrisk.data.vocabulary import asset_rank, field_meaning, squeezed
@@ -21,6 +21,7 @@ _WEIGHT = re.compile(
 )
 _VALUE = re.compile(
     r"(market|mkt|position|current|total|net)val|^(mv|value|amount|exposure|netexposure|notional)(usd|eur|gbp)?$|marketcap"
+    r"|^(kurs|markt)wert|^valorisation"
 )
 _QUANTITY = re.compile(r"^(shares|quantity|qty|units|position|nominal|contracts)(held|parvalue)?$")
 _EXPECTED = re.compile("|".join(words.pattern for words in (_WEIGHT, _VALUE, _QUANTITY)))
@@ -157,7 +158,12 @@ def _amounts(table: Listing, headings: list[str], names: Iterable[str], decimal:
     cells = table.cells
     # The other columns of numbers help to settle the decimal mark.
     order = [*headings, *(name for name in cells.columns if name not in (*headings, table.key))]
-    numbers = parse_numbers(cells[order], decimal, table.separator)
+    try:
+        numbers = parse_numbers(cells[order], decimal, table.separator)
+    except MarkError as error:
+        raise MarkError(
+            error.example, "Write one amount with two or four decimals, or in Python give decimal."
+        ) from None
     values, signs = numbers.values[:, : len(headings)], numbers.percent[:, 0]
     odd = numbers.text[:, : len(headings)] | np.isinf(values)
     odd[:, 0] |= signs.any() & ~signs & (np.abs(values[:, 0]) > 0)

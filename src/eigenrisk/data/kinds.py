@@ -28,6 +28,9 @@ _MATURITY = re.compile(
 _RATE_WORDS = re.compile(
     r"(?i)(?<!high.)(?<!high)yield|spread|interest.rate|(?<![a-z])(?:cds|oas|swap|libor|sofr)(?![a-z])"
 )
+_TICKER = re.compile(r"(?:[A-Z]{1,5}|\d{4,6})(?:[-./ ][A-Z]{1,2})?(?: Equity)?|\w+\.[A-Z]{1,2}")
+_MARKET = re.compile(r"US[AD]?|UK|GB[RP]?|DEU?|GER|EUR?|JP[NY]?|FRA?|ITA?|CA[ND]?|AU[SD]?|SOFR|EFFR|DFF|SONIA|BAA")
+_CURRENCY_PAIR = re.compile(r"(?:(?:USD|EUR|GBP)[-/_.]?[A-Z]{3}|[A-Z]{3}[-/_.]?(?:USD|EUR|GBP))(?:=X?| Curncy)?")
 _PRICE_WORDS = re.compile(r"(?i)price|close|(?<![a-z])(?:nav|fx)(?![a-z])|exchange")
 
 
@@ -55,6 +58,10 @@ def kind_of(table: Table, values: Floats, periods_per_year: float | None) -> str
     return _decimal_or_percent(table, sample, periods_per_year)
 
 
+def _most(words: re.Pattern[str], names: list[str]) -> bool:
+    return 2 * sum(bool(words.search(name)) for name in names) > len(names)
+
+
 def _says_returns(table: Table) -> bool:
     return "return" in table.caption.lower()
 
@@ -73,11 +80,9 @@ def _prices_or_levels(table: Table, sample: Floats, periods_per_year: float | No
     names = [str(name) for name in table.frame.columns]
     quotes, middle = sample[~np.isnan(sample)], medians(sample)
     small = np.quantile(quotes, 0.99) < _HIGHEST_RATE
-    maturities = 2 * sum(bool(_MATURITY.search(name)) for name in names) > len(names)
-    rates = bool(_RATE_WORDS.search(table.caption)) or 2 * sum(bool(_RATE_WORDS.search(name)) for name in names) > len(
-        names
-    )
-    priced = bool(_PRICE_WORDS.search(table.caption))
+    maturities = _most(_MATURITY, names)
+    rates = bool(_RATE_WORDS.search(table.caption)) or _most(_RATE_WORDS, names)
+    priced = bool(_PRICE_WORDS.search(table.caption)) or all(map(_CURRENCY_PAIR.fullmatch, names))
     if small and (rates or (maturities and not priced)):
         return "levels"
     if small and maturities:
@@ -102,9 +107,19 @@ def _prices_or_levels(table: Table, sample: Floats, periods_per_year: float | No
         and coarse
         and middle.max() < 9
         and (typical > 2 or yearly(step, periods_per_year) > 0.25)
+        and not _are_shares(names, sample)
     ):
         raise _doubt(f"at about {typical:.3g} they could be low prices or rates in percent", "prices", "levels")
     return "prices"
+
+
+def _are_shares(names: list[str], sample: Floats) -> bool:
+    """Whether columns have tickers for names and go their own ways, where rates in one market move together."""
+    tickers = all(map(_TICKER.fullmatch, names)) and max(map(len, names)) > 2
+    if len(names) < 2 or not tickers or any(map(_MARKET.fullmatch, names)):
+        return False
+    together = pd.DataFrame(sample).diff().corr().to_numpy()[np.triu_indices(sample.shape[1], 1)]
+    return bool(np.mean(together < 0.7) > 0.5)
 
 
 def _decimal_or_percent(table: Table, sample: Floats, periods_per_year: float | None) -> str:

@@ -1,6 +1,7 @@
 """Finding the dated tables among rows of cells: titles, header rows, footers, and tables stacked or on their side."""
 
 import re
+from dataclasses import replace
 from itertools import groupby, zip_longest
 
 from eigenrisk.data.cells import Block, Rows, Sheet, text_frame
@@ -16,6 +17,10 @@ def dated_blocks(sheet: Sheet) -> list[Block]:
     if isinstance(sheet.cells, Block):
         return [sheet.cells]
     rows = sheet.cells
+    if sheet.body is not None:
+        first = next(at for at, row in enumerate(rows) if row and _is_date(row[0]))
+        below = [row for row in rows[first + 1 :] if _has_numbers(row, 0)]
+        return [replace(_block(rows[:first], [rows[first]], below, 0, sheet.title), body=sheet.body)]
     column = _date_column(rows)
     if column is None and any(map(_is_row_of_dates, rows[:50])):
         rows = _turned(rows)

@@ -27,6 +27,17 @@ NUMBER_SHAPE = re.compile(
 )
 
 
+class MarkError(DataError):
+    """No number settles the decimal mark."""
+
+    def __init__(self, example: str, remedy: str) -> None:
+        super().__init__(
+            f"The mark in {example} could be a decimal mark or a thousands separator, and no other number settles it. "
+            + remedy
+        )
+        self.example = example
+
+
 @dataclass(frozen=True)
 class Numbers:
     """Arrays in the shape of the cells."""
@@ -79,7 +90,4 @@ def _decimal_mark(bare: pd.Series, as_point: Flags, as_comma: Flags, separator: 
     # Only 1,234 or 1.234 is left. A file separated by commas comes from a place that writes a decimal point.
     if either.empty or separator == "," or (separator != ";" and not either.str.contains(",").any()):
         return "."
-    raise DataError(
-        f"The mark in {either.iloc[0]} could be a decimal mark or a thousands separator, and no other number "
-        f"settles it. Give the decimal mark: {option('decimal', '.')} or {option('decimal', ',')}."
-    )
+    raise MarkError(either.iloc[0], f"Give the decimal mark: {option('decimal', '.')} or {option('decimal', ',')}.")

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import pandas as pd
 
+from eigenrisk.data.calendars import require_periods
 from eigenrisk.data.cells import Block, Sheet, sheets
 from eigenrisk.data.dates import day
 from eigenrisk.data.kinds import KINDS
 from eigenrisk.data.layout import dated_blocks
-from eigenrisk.data.record import Record, option
+from eigenrisk.data.record import Record
 from eigenrisk.data.returns import returns_of, rows_between
 from eigenrisk.data.sources import Location, Source, naming, sources
 from eigenrisk.data.tables import Choices, NoTableError, Table, joined
@@ -68,14 +69,18 @@ def read_returns(
     start: object = None,
     end: object = None,
     exclude: str | Iterable[str] | None = None,
+    periods_per_year: float | None = None,
 ) -> pd.DataFrame:
     """Simple decimal returns from a file, as dates x assets. A return that follows missing ones spans the gap.
 
     ``kind`` is as in `to_returns`, and the rest as in `read_table`. ``start`` and ``end`` select returns, so the first
-    one may draw on a price before ``start``.
+    one may draw on a price before ``start``. ``periods_per_year`` is for dates that do not tell it, such as hours or
+    fortnights; models fitted to the result use it.
     """
     require_choice("kind", kind, (*KINDS, None))
-    return returns_of(_read(paths, table, _choices(field, dayfirst, decimal, exclude)), kind, start, end)
+    require_periods(periods_per_year)
+    read = _read(paths, table, _choices(field, dayfirst, decimal, exclude))
+    return returns_of(read, kind, start, end, periods_per_year)
 
 
 def _choices(
@@ -147,7 +152,7 @@ def _chosen_block(source: Source, title: str | int | None, choices: Choices) -> 
         notes.append(
             f"Read table {position + 1} of {len(found)}"
             + (f", '{titles[position]}'" if titles[position] else "")
-            + ("." if title is not None else f"; {option('table', 'TITLE')} reads another: {others}.")
+            + ("." if title is not None else f". The others (table, --table) are {others}.")
         )
     return *found[position], notes
 

@@ -38,6 +38,9 @@ class Record:
     """Findings as JSON text, which costs nothing to copy."""
     size: float | None = None
     """The typical size of the values when their unit was known. The unit is trusted only while this holds."""
+    periods_per_year: float | None = None
+    """As the user gave it. It is trusted only while ``frequency`` and ``spacing`` hold, which resampling ends."""
+    spacing: float = 0.0
 
     @property
     def findings(self) -> list[Finding]:

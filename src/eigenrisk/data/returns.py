@@ -5,6 +5,7 @@ import pandas as pd
 
 from eigenrisk.data.calendars import (
     FREQUENCIES,
+    days_apart,
     frequency_of,
     on_common_calendar,
     refuse_outlying_date,
@@ -12,7 +13,7 @@ from eigenrisk.data.calendars import (
 )
 from eigenrisk.data.cells import block_of
 from eigenrisk.data.dates import day, period_of
-from eigenrisk.data.examination import arranged, extremes, without_codes
+from eigenrisk.data.examination import DECIMAL_CODES, arranged, extremes, without_codes
 from eigenrisk.data.frames import as_frame, dated, refuse_cells
 from eigenrisk.data.headers import refuse_bars
 from eigenrisk.data.kinds import KINDS, kind_of, level_like
@@ -62,12 +63,14 @@ def to_returns(frame: object, kind: str | None = None, *, field: str | None = No
     return returns_of(Table(plain, unchanged and record.kind is None, how=record.how, notes=(*earlier, *notes)), kind)
 
 
-def returns_of(table: Table, kind: str | None, start: object = None, end: object = None) -> pd.DataFrame:
+def returns_of(
+    table: Table, kind: str | None, start: object = None, end: object = None, periods_per_year: float | None = None
+) -> pd.DataFrame:
     dates, assets = table.frame.index, table.frame.columns
     wanted = rows_between(dates, start, end)
     refuse_outlying_date(dates[wanted])
     values, repairs = without_codes(table.frame.to_numpy(), _MISSING_CODES, dates, assets)
-    periods = frequency_of(dates)
+    periods = periods_per_year or frequency_of(dates)
     stated = kind is not None
     kind = kind or kind_of(table, values, periods)
     if table.percent and kind == "prices":
@@ -80,7 +83,7 @@ def returns_of(table: Table, kind: str | None, start: object = None, end: object
             raise DataError(f"Too few rows: one row of {kind} gives no return. Give a longer history.")
         values, dates, more = _from_levels(values, dates, assets, wanted, kind == "levels")
     else:
-        values, more = _from_returns(values, dates, assets, kind, table.percent, stated)
+        values, more = _from_returns(values, dates, assets, kind, periods, table.percent, stated)
     repairs += more
     if kind != "levels":
         values, more = without_bad_ticks(values, *extremes(values), dates, assets)
@@ -95,14 +98,26 @@ def returns_of(table: Table, kind: str | None, start: object = None, end: object
     whole = start is None and end is None
     repairs = [each for each in (*repairs, *cut, *more) if whole or first <= (each.date or first) <= last]
 
-    periods = frequency_of(returns.index) or periods
-    frequency = FREQUENCIES[periods] if periods else None
+    told = frequency_of(returns.index) or frequency_of(table.frame.index)
+    frequency = FREQUENCIES[told] if told else None
+    if periods_per_year:
+        pace = f"There are {periods_per_year:g} periods a year, as given."
+    elif told:
+        pace = f"The frequency is {frequency}: {told} periods a year."
+    else:
+        pace = "The frequency cannot be told from the dates."
     reading = f"Read the values as {KINDS['percent' if table.percent and kind == 'returns' else kind]}"
-    reading += ", and took their changes" if kind == "levels" else ""
-    reading += "." if stated else f"; {option('kind', 'KIND')} overrides that."
-    pace = f"The frequency is {frequency}: {periods} periods a year." if periods else "The frequency cannot be told."
-    notes = (*table.notes, reading, *finding_lines(repairs))
-    Record(kind, frequency, (*table.how, pace), notes, packed(repairs), typical_size(values)).attach(returns)
+    reading += ", and took their changes." if kind == "levels" else "."
+    Record(
+        kind,
+        frequency,
+        how=(*table.how, pace),
+        notes=(*table.notes, reading, *finding_lines(repairs)),
+        repairs=packed(repairs),
+        size=typical_size(values),
+        periods_per_year=periods_per_year,
+        spacing=days_apart(returns.index),
+    ).attach(returns)
     return returns
 
 
@@ -132,9 +147,8 @@ def _starting_at(values: Floats, rows: slice, dates: pd.Index, assets: pd.Index)
 
 
 def _from_returns(
-    values: Floats, dates: pd.Index, assets: pd.Index, kind: str, signs: bool, stated: bool
+    values: Floats, dates: pd.Index, assets: pd.Index, kind: str, periods: float | None, signs: bool, stated: bool
 ) -> tuple[Floats, list[Finding]]:
-    periods = frequency_of(dates)
     large = np.flatnonzero(medians(values) > (50 if periods == 1 else 5))
     if not signs and (prices := level_like(values[:, large])).any():
         raise DataError(
@@ -143,7 +157,7 @@ def _from_returns(
         )
     if signs or kind == "percent":
         values = values / 100
-    values, repairs = without_codes(values, (-0.9999, -9.99), dates, assets)
+    values, repairs = without_codes(values, DECIMAL_CODES, dates, assets)
     if kind == "log":
         problem = "That is too large for a log return in decimals. If they are in percent, divide them by 100."
         if yearly(typical_size(values), periods) > 3:

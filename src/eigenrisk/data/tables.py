@@ -6,9 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from eigenrisk.data.frames import (
-    clashing,
-)
+from eigenrisk.data.frames import clashing
 from eigenrisk.data.sources import require_size
 from eigenrisk.errors import DataError
 

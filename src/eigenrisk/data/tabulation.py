@@ -22,12 +22,11 @@ from eigenrisk.data.frames import (
 from eigenrisk.data.headers import assets_and_fields, chosen_field, refuse_bars
 from eigenrisk.data.names import match_names
 from eigenrisk.data.numbers import NUMBER_SHAPE, is_missing
-from eigenrisk.data.record import option
 from eigenrisk.data.sources import require_size
 from eigenrisk.data.tables import Choices, NoTableError, Table, joined
-from eigenrisk.data.vocabulary import asset_rank
+from eigenrisk.data.vocabulary import are_fields, asset_rank, field_meaning, squeezed
 from eigenrisk.data.writing import as_written
-from eigenrisk.errors import DataError, listing
+from eigenrisk.errors import DataError, counted, listing
 from eigenrisk.linalg.arrays import Flags, Floats
 
 
@@ -43,6 +42,10 @@ def tabulate(block: Block, name: str, choices: Choices) -> Table:
     if not dated:
         raise NoTableError
     words = [at for at in textual if at not in dated and _is_words(body[at])]
+    if kept := _rows_of_one_field(block, words, choices.field):
+        block, field = kept
+        table = tabulate(block, name, replace(choices, field=None))
+        return replace(table, field=field, caption=f"{table.caption} {field}", notes=(*table.notes, _took(field)))
     rest = [at for at in range(body.shape[1]) if at not in dated and (headings[at] or _has_values(body[at]))]
     owner = _asset_column(body, headings, dated[0], words, rest)
     columns = [at for at in rest if at != owner and at not in words]
@@ -54,7 +57,10 @@ def tabulate(block: Block, name: str, choices: Choices) -> Table:
             [at for at in columns if start < at < stop]
             for start, stop in zip(starts, [*starts[1:], np.inf], strict=True)
         ]
-        if len(starts) > 1 and all(parts) and sum(map(len, parts)) == len(columns):
+        # One asset's bars may have a time of opening and one of closing.
+        titles = [headings[at] for at in columns]
+        bars = len(set(titles)) == len(titles) and len(block.header) == 1 and len(starts) > 1 and are_fields(titles)
+        if len(starts) > 1 and all(parts) and sum(map(len, parts)) == len(columns) and not bars:
             table = joined([_side(block, start, part, choices) for start, part in zip(starts, parts, strict=True)])
         else:
             table = _wide(block, dated[0], columns, name, choices)
@@ -80,6 +86,21 @@ def _with_whole_dates(block: Block) -> Block:
     body = block.body[order].set_axis(range(len(order)), axis=1)
     body[0] = year.str.cat(pd.concat(finer, axis=1), sep="-")
     return replace(block, header=[[row[at] for at in order] for row in block.header], body=body)
+
+
+def _rows_of_one_field(block: Block, words: list[int], asked: str | None) -> tuple[Block, str] | None:
+    """Where a column says which field each row holds: the wanted field's rows without that column, and the field."""
+    headings = _headings(block)
+    for at in words:
+        if asset_rank(headings[at]) in (0, 1, 2):
+            continue
+        fields = [str(field) for field in block.body[at].dropna().unique()]
+        if len(fields) > 1 and (squeezed(asked) in map(squeezed, fields) if asked else are_fields(fields)):
+            field = chosen_field(fields, asked)
+            body = block.body[block.body[at] == field].drop(columns=at).reset_index(drop=True)
+            header = [row[:at] + row[at + 1 :] for row in block.header]
+            return replace(block, header=header, body=body.set_axis(range(body.shape[1]), axis=1)), field
+    return None
 
 
 def _is_dates(cells: pd.Series, heading: str, first: bool) -> bool:
@@ -119,9 +140,19 @@ def _asset_column(body: pd.DataFrame, headings: list[str], date: int, words: lis
         # Under a heading that is surely no ticker, the names may be numbers.
         named = at in words or (rank == 0 and headings[at] not in ("TIC", "RIC"))
         if (repeats and len(rest) < 100) or (named and body[at].nunique() < len(body)):
-            return at
+            return _lasting_id(body, headings, date, at)
     counts = {at: body[at].nunique() for at in words} if repeats else {}
     return max(counts, key=counts.__getitem__) if counts and max(counts.values()) > 1 else None
+
+
+def _lasting_id(body: pd.DataFrame, headings: list[str], date: int, names: int) -> int:
+    """The column of permanent identifiers if tickers change or are reused, which would cut or splice histories."""
+    for at, heading in enumerate(headings):
+        if squeezed(heading) in ("permno", "gvkey", "permid") and not body.duplicated([date, at]).any():
+            pairs = body[[at, names]].drop_duplicates().to_numpy()
+            if min(len(set(column)) for column in pairs.T) < len(pairs):
+                return at
+    return names
 
 
 def _side(block: Block, date: int, columns: list[int], choices: Choices) -> Table:
@@ -149,7 +180,8 @@ def _wide(block: Block, date: int, columns: list[int], name: str, choices: Choic
         }
         picks = [at for at, asset in enumerate(assets) if fields[at] == own.get(asset, field)]
         columns, assets = [columns[at] for at in picks], [assets[at] for at in picks]
-        notes += _took(field, fields) + [f"Took {each} for {asset}." for asset, each in own.items()]
+        notes += [_took(field)] if len(set(fields)) > 1 else []
+        notes += [f"Took {each} for {asset}." for asset, each in own.items()]
     elif choices.field is not None:
         raise DataError(f"There is no field '{choices.field}'. The columns are {listing(assets or ['unnamed'], 12)}.")
     elif assets is None:
@@ -198,9 +230,14 @@ def _long(block: Block, headings: list[str], date: int, owner: int, columns: lis
         raise DataError(
             f"A row on {day(dates[names[codes] == ''][0])} has no {headings[owner]}. Fill it in or remove it."
         )
-    column, percent, said = _numbers(
-        body[[columns[fields.index(field)]]].set_axis([field], axis=1).set_axis(dates), choices
-    )
+    cells = body[columns[fields.index(field)]]
+    notes = [_took(field)] if len(fields) > 1 else []
+    if field_meaning(field) == "return" and cells.dtype.kind not in "fiu":
+        # Research databases write a letter for the reason why a return is missing.
+        coded = cells.astype("str").str.fullmatch(r"\.?[A-Z]")
+        cells = cells.mask(coded)
+        notes += [f"Read {counted(int(coded.sum()), 'letter code')} in {field} as missing."] if coded.any() else []
+    column, percent, said = _numbers(cells.to_frame(field).set_axis(dates), choices)
     if 2 * len(pd.DataFrame({"date": dates.normalize(), "asset": codes}).drop_duplicates()) > len(codes):
         dates = dates.normalize()
     rows, distinct = pd.factorize(dates, sort=True)
@@ -212,14 +249,14 @@ def _long(block: Block, headings: list[str], date: int, owner: int, columns: lis
     for at in np.flatnonzero(values[rows, codes] != quotes)[:1]:
         raise clashing(names[codes[at]], distinct[rows[at]], quotes[at], values[rows[at], codes[at]])
     repeats = rows[pd.Index(rows * len(names) + codes).duplicated()]
-    notes = _took(field, fields) + ([merged(distinct[repeats])] if len(repeats) else [])
+    notes += [merged(distinct[repeats])] if len(repeats) else []
     frame = pd.DataFrame(values, distinct.rename("date"), names).sort_index(axis=1)
     layout = f"Each row is one date of one asset, named in {headings[owner] or f'column {owner + 1}'}."
     return Table(frame, percent, field, how=(layout, *how, *said), notes=tuple(notes), excluded=excluded)
 
 
-def _took(field: str, fields: list[str]) -> list[str]:
-    return [f"Took the field {field}; {option('field', 'NAME')} takes another."] if len(set(fields)) > 1 else []
+def _took(field: str) -> str:
+    return f"Took the field {field}."
 
 
 def _kept(names: pd.Index, exclude: Sequence[str]) -> tuple[Flags, tuple[str, ...]]:

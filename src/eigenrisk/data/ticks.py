@@ -1,4 +1,4 @@
-"""Bad ticks: prices that leap and at once come back."""
+"""Prices that leap: bad ticks, which come straight back, and splits or splices, which stay."""
 
 from itertools import pairwise
 
@@ -7,12 +7,15 @@ import pandas as pd
 
 from eigenrisk.data.dates import day
 from eigenrisk.data.record import Finding
+from eigenrisk.data.units import sizes
 from eigenrisk.linalg.arrays import Floats
 
-_LEAST_LEAP = 1.85
+TWOFOLD = 1.85
+"""A 2-for-1 split, less the day's own move."""
 _SURE_LEAP = 4.0
 _UNIT_LEAP = 50.0
 _LONGEST_UNIT_SLIP = 10
+_SPLITS = np.array([1.5, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50, 100])
 
 
 def without_bad_ticks(
@@ -20,7 +23,7 @@ def without_bad_ticks(
 ) -> tuple[Floats, list[Finding]]:
     """Returns as if each bad price had been missing. ``low`` and ``high`` are each column's extremes."""
     repaired, findings = returns, []
-    for column in np.flatnonzero((high >= _LEAST_LEAP - 1) & (low <= 1 / _LEAST_LEAP - 1)).tolist():
+    for column in np.flatnonzero((high >= TWOFOLD - 1) & (low <= 1 / TWOFOLD - 1)).tolist():
         rows = np.flatnonzero(~np.isnan(returns[:, column]))
         moves = np.log(np.maximum(1 + returns[rows, column], 1e-300))
         mended = -1
@@ -42,9 +45,37 @@ def without_bad_ticks(
 
 def _leaps(moves: Floats) -> list[int]:
     """Moves that are fourfold, or match a split in an asset known to be far calmer."""
-    sizes = np.abs(moves)
-    leaps = sizes >= np.log(_SURE_LEAP)
-    if np.count_nonzero(sizes) >= 20:
-        like_split = np.abs(sizes[:, None] - np.log([2, 3])).min(axis=1) < np.log(2 / _LEAST_LEAP)
-        leaps = (leaps | like_split) & (sizes >= 20 * np.median(sizes[sizes > 0]))
+    size = np.abs(moves)
+    leaps = size >= np.log(_SURE_LEAP)
+    if np.count_nonzero(size) >= 20:
+        like_split = np.abs(size[:, None] - np.log([2, 3])).min(axis=1) < np.log(2 / TWOFOLD)
+        leaps = (leaps | like_split) & (size >= 20 * np.median(size[size > 0]))
     return np.flatnonzero(leaps).tolist()
+
+
+def kept_leaps(
+    values: Floats, dates: pd.Index, assets: pd.Index, *, additive: bool = False, least: float = 1.45
+) -> list[Finding]:
+    """Moves far beyond an asset's usual ones, largest first. A price must change by a factor of ``least``."""
+    rows, columns = np.nonzero(np.abs(values) > 0 if additive else (values > least - 1) | (values < 1 / least - 1))
+    leaping, places = np.unique(columns, return_inverse=True)
+    own = values[:: len(values) // 500 + 1, leaping]
+    usual = np.where(np.count_nonzero(~np.isnan(own), axis=0) >= 20, sizes(own), np.inf if additive else 0)
+    leaps = values[rows, columns]
+    moves = np.abs(leaps if additive else np.log(np.maximum(1 + leaps, 1e-12)))
+    far = np.flatnonzero(moves > (50 if additive else 10) * usual[places])
+    names, findings = assets.tolist(), []
+    far = far[np.argsort(-moves[far], kind="stable")]
+    for at, date in zip(far.tolist(), dates[rows[far]], strict=True):
+        if what := f"extreme move: {leaps[at]:+.4g}" if additive else _leap_name(leaps[at], moves[at]):
+            findings.append(Finding(str(names[columns[at]]), day(date), what, "kept, as it may be real"))
+    return findings
+
+
+def _leap_name(leap: float, move: float) -> str | None:
+    ratio = _SPLITS[np.abs(np.log(_SPLITS) - move).argmin()]
+    if abs(np.log(ratio) - move) < (0.04 if ratio >= 2 else 0.005):
+        return f"possible split: {leap:+,.0%}, like " + (f"{ratio:g}-for-1" if leap < 0 else f"1-for-{ratio:g}")
+    if leap > _UNIT_LEAP:
+        return f"possible splice of two histories: {leap:+,.0%}"
+    return f"extreme move: {leap:+,.0%}" if move > np.log(2) else None

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from eigenrisk.data.frames import refuse_cells
+from eigenrisk.data.record import option
 from eigenrisk.errors import DataError, listing
 from eigenrisk.linalg.arrays import Flags, Floats
 
@@ -13,7 +14,7 @@ _MEDIAN_TO_DEVIATION = 1.4826
 
 
 def _convert(kind: str) -> str:
-    return f'to_returns(frame, kind="{kind}"), or read the file with kind="{kind}" (--kind {kind})'
+    return f'to_returns(frame, kind="{kind}"), or read the file with {option("kind", kind)}'
 
 
 def medians(values: Floats) -> Floats:

@@ -13,13 +13,14 @@ _ASSET = (
 # The first four, in order of preference, are what a risk model wants.
 _FIELDS = {
     "adjusted": r"adj(usted)?(clos(e|ing))?(price)?|closeadj(usted)?|tot(al)?returnindex\w*",
-    "close": r"(px)?(clos(e|ing)|last|settle(ment)?)(price|last)?|(price|trprice)(close|last)",
-    "price": r"prices?|prc|nav",
-    "return": r"(total|daily|monthly|simple|log)?ret(urns?)?",
-    "open": r"(px|adj)?open(ing)?(price)?",
-    "high": r"(px|adj)?high(price)?",
-    "low": r"(px|adj)?low(price)?",
-    "volume": r"(px|adj|total)?vol(ume)?|turnover|trades|openint(erest)?",
+    "close": r"(px)?(clos(e|ing)|last|settle(ment)?)(price|last)?|(price|trprice)(close|last)"
+    r"|schluss(kurs)?|zuletzt|dernier|cl[oô]ture|cierre|[uú]ltimo|chiusura",
+    "price": r"prices?|(dly|mth)?prc|nav",
+    "return": r"(total|daily|dly|monthly|mth|simple|log)?ret(urns?)?",
+    "open": r"(px|adj)?open(ing)?(price)?|erster|eröffn(ung)?|ouv(erture)?|apertura",
+    "high": r"(px|adj)?high(price)?|hoch|(plus)?haut|m[aá]ximo|massimo",
+    "low": r"(px|adj)?low(price)?|tief|plusbas|m[ií]nimo",
+    "volume": r"(px|adj|total)?vol(umen?)?|umsatz|turnover|trades|openint(erest)?",
     "other": r"(px)?(bid|ask|mid)(price)?|vwap|averageprice|(pct|percent)?(change|chg)(pct|percent)?"
     r"|dividends?(amount)?|(stock)?splits?(coefficient|factor|ratio)?|capitalgains|marketcap"
     r"|prev(ious)?close|currency|retx|shrout",
