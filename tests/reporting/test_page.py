@@ -58,6 +58,12 @@ def test_tiny_inputs_give_a_page_without_missing_numbers(n_assets, n_periods, gr
     assert all(section.lead.startswith("Left out") for section in page.sections if not section.blocks)
 
 
+def test_the_shortest_window():
+    returns, groups = er.simulate(30, 200, ragged=False)
+    page = er.report(returns, groups, pd.Series(1 / 30, returns.columns), window=3, hold=50)
+    assert not re.search(r"\b(nan|inf|None)\b", words(page))
+
+
 def test_an_array_without_dates():
     values = er.simulate(25, 80, ragged=False)[0].to_numpy()
     page = er.report(values, periods_per_year=52, hold=20)
@@ -70,6 +76,13 @@ def test_a_suspect_value_is_among_the_answers():
     assert er.report(returns, backtest=False).answers["Data"] == "The audit found nothing wrong."
     returns.iloc[100, 2] = -0.75
     assert f"possible split ({returns.columns[2]})" in er.report(returns, backtest=False).answers["Data"]
+
+
+def test_a_move_that_decides_the_backtest_qualifies_its_verdict():
+    returns, _ = er.simulate(6, 200, ragged=False)
+    assert "Take care" not in er.report(returns, hold=50).answers["Best model"]
+    returns.iloc[180, 0] = 9.0
+    assert "Take care: TEC01 moved +900%" in er.report(returns, hold=50).answers["Best model"]
 
 
 def test_a_young_maturity_does_not_bend_the_curve():

@@ -42,4 +42,4 @@ def bar_chart(title: str, guide: str, values: pd.Series, unit: str, number: str,
 
     layout: Properties = {"xaxis": axis(unit, number, range=reach(0.2), nticks=6), "yaxis": rows_axis(values.index)}
     narrow = {**narrow_rows(values.index), "xaxis.range": reach(0.45), "xaxis.nticks": 4}
-    return Chart(title, guide, [bars], {**layout, "bargap": 0.3}, 70 + 27 * len(sizes), narrow)
+    return Chart(title, guide, [bars], {**layout, "bargap": 0.3}, 66 + 25 * len(sizes), narrow)

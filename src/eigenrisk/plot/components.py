@@ -80,7 +80,7 @@ def eigenportfolio(components: Components, component: str = "PC1", top: int = 16
         f"{which}An eigenportfolio is the mix of assets whose return is the component.",
         weights,
         "Weight, % of gross exposure",
-        ".2~%",
+        ".3~p",
         [BLUE if weight > 0 else ORANGE for weight in weights],
     )
 
@@ -107,7 +107,7 @@ def eigenportfolio_paths(components: Components, count: int = 4) -> Chart:
     scale = value_axis(pd.DataFrame(np.hstack([own[:, (own > 0).all(axis=0)], paths.iloc[rows]])), history.additive)
     return Chart(
         f"{'Running total' if history.additive else 'Value'} of the leading eigenportfolios",
-        "Each has a gross exposure of 1. The weights are chosen with hindsight, so these are no strategies.",
+        "Each has a gross exposure of 1. The weights are chosen with hindsight, so they are not strategies to follow.",
         [grey, *lines(paths)],
         {"xaxis": time_axis(history.dates), "yaxis": scale},
         440,

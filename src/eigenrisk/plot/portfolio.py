@@ -22,7 +22,7 @@ def _prefix(risk: Risk, active: bool) -> str:
 
 
 @Drawing
-def contributions(risk: Risk, by: Split = "factor", *, active: bool = False, top: int = 12) -> Chart:
+def contributions(risk: Risk, by: Split = "factor", *, active: bool = False, top: int = 10) -> Chart:
     """The ``top`` largest contributions to volatility or, if ``active``, to tracking error, and the sum of the rest."""
     require_choice("by", by, ("factor", "group", "asset"))
     require_count("top", top)
@@ -46,7 +46,7 @@ def contributions(risk: Risk, by: Split = "factor", *, active: bool = False, top
 
 
 @Drawing
-def exposures(risk: Risk, *, active: bool = False, top: int = 12) -> Chart:
+def exposures(risk: Risk, *, active: bool = False, top: int = 10) -> Chart:
     """The ``top`` largest factor exposures, each times its factor's volatility so that they can be compared."""
     require_count("top", top)
     column, additive = f"{_prefix(risk, active)}exposure", risk.model.history.additive
@@ -67,8 +67,8 @@ def _in_deviations(risk: Risk, column: str) -> pd.Series:
     model = risk.model
     structure, factors = model.structure, NamedFactors.of(model)
     variances = np.r_[structure.core_covariance.diagonal(), structure.local_variances][factors.shown]
-    if not factors.shown.all():
+    equal = np.full(len(model.assets), 1 / len(model.assets))
+    if not factors.shown.all() and (exposure := factors.exposures(equal)[0]):
         # The first factor has absorbed another, so its variance is the one that gives its part in equal weights' risk.
-        equal = np.full(len(model.assets), 1 / len(model.assets))
-        variances[0] = factors.variance_parts(equal)[0] / factors.exposures(equal)[0] ** 2
+        variances[0] = max(factors.variance_parts(equal)[0], 0) / exposure**2
     return risk.by_factor[column].iloc[:-1].mul(np.sqrt(variances * model.periods_per_year))

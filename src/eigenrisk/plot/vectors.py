@@ -16,6 +16,8 @@ from eigenrisk.plot.components import titled
 from eigenrisk.plot.lines import narrow_legend
 from eigenrisk.plot.style import Properties, axis, band, colours, hover, literal, literals, named_axis
 
+MATCHED = 10
+
 
 @Drawing
 def eigenvectors(
@@ -26,10 +28,11 @@ def eigenvectors(
     tables, titles = [head.vectors], titled(head).tolist()
     captions = [f"<b>{literal(title, 70)}</b>" for title in titles]
     if second is not None:
-        pair = compare_components(first, second, count)
+        # Matching only the few that are drawn could take a partner that suits a later component better.
+        pair = compare_components(first, second, max(count, MATCHED))
         tables = [pair.first_vectors, pair.second_vectors]
         captions = [
-            f"{caption}<br>{literal(names[1])}'s nearest, at a cosine of {cosine:.2f}: {literal(label, 64)}"
+            f"{caption}<br>{literal(names[1])}'s match, at a cosine of {cosine:.2f}: {literal(label, 64)}"
             for caption, cosine, label in zip(
                 captions, pair.matches["cosine"], pair.matches["match_label"], strict=False
             )
@@ -62,7 +65,7 @@ def eigenvectors(
     layout: Properties = {
         "xaxis": ticks | {"anchor": f"y{rows}", "ticklabeloverflow": "allow", "range": [-0.5, len(assets) - 0.5]},
         **{
-            f"yaxis{row + 1}": axis("Loading", domain=domain, nticks=4, rangemode="tozero")
+            f"yaxis{row + 1}": axis("Loading", domain=domain, nticks=6, rangemode="tozero")
             for row, domain in enumerate(domains)
         },
         "annotations": [place | {"text": text, "y": top} for text, (_, top) in zip(captions, domains, strict=True)],

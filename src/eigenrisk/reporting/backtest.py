@@ -13,6 +13,7 @@ from eigenrisk.reporting.blocks import Block, Exhibit, Notes, Section
 from eigenrisk.reporting.tables import Table, risk_spec
 from eigenrisk.reporting.wording import period
 
+_DECIDED_BY_A_JUMP = "of the variance of"
 _MODELS = {
     "NestedFactors": "market-wide factors, and smaller ones inside groups, with more weight on recent dates.",
     "HPCA": "keeps the correlations inside each group, and links groups through one factor each.",
@@ -51,6 +52,8 @@ def backtest_section(result: Backtest, current: str, notes: Sequence[str]) -> Se
         answer += f" The portfolio of {current}, the model used here, ran at {bias:.2f} times its forecast risk."
     if result.additive:
         answer += " Volatility is in the data's units a year."
+    if jumps := [note for note in notes if _DECIDED_BY_A_JUMP in note]:
+        answer += f" Take care: {jumps[0]}" + " The backtest's notes name more such moves." * (len(jumps) > 1)
     return Section("Backtest", lead, blocks, {"Best model": answer})
 
 

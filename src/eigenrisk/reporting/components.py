@@ -5,12 +5,13 @@ from eigenrisk.errors import counted
 from eigenrisk.model.comparison import compare_components
 from eigenrisk.model.components import Components
 from eigenrisk.model.risk_model import RiskModel
+from eigenrisk.plot.vectors import MATCHED
 from eigenrisk.reporting.blocks import Block, Exhibit, Section
 from eigenrisk.reporting.market import COMPONENTS, Market
 from eigenrisk.reporting.tables import Table
 from eigenrisk.reporting.wording import joined, span
 
-_DRAWN, _LISTED = 4, 10
+_DRAWN = 4
 
 
 def components_section(market: Market, model: RiskModel) -> Section:
@@ -21,7 +22,7 @@ def components_section(market: Market, model: RiskModel) -> Section:
     )
     hpca = None
     if additive:
-        lead += " Hierarchical PCA is left out, as it works on correlations and changes in levels share a unit."
+        lead += " Hierarchical PCA is left out, as it is defined for correlations only."
     elif isinstance(market.hpca, str):
         lead += f" Hierarchical PCA is left out. {market.hpca}"
     else:
@@ -56,10 +57,10 @@ def _answer(head: Components) -> str:
 
 
 def _table(pca: Components, hpca: Components | None) -> Table:
-    table = pca.head(_LISTED).summary()
+    table = pca.head(MATCHED).summary()
     columns = {"label": ("Reads as", ""), "explained": ("Share", ".1%"), "cumulative": ("Cumulative", ".1%")}
     guide = "Shares are of the total variance. Names are read from the loadings; one with no clear theme is mixed."
     if hpca:
-        table = table.join(compare_components(pca, hpca, _LISTED).matches.drop(columns="label"))
-        columns |= {"match_label": ("Nearest in HPCA", ""), "cosine": ("Cosine", ".2f")}
+        table = table.join(compare_components(pca, hpca, MATCHED).matches.drop(columns="label"))
+        columns |= {"match_label": ("Match in HPCA", ""), "cosine": ("Cosine", ".2f")}
     return Table("The leading components", guide, table, columns)

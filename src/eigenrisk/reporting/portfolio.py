@@ -1,5 +1,6 @@
 """The section on the user's portfolio."""
 
+import numpy as np
 import pandas as pd
 
 from eigenrisk import plot
@@ -45,6 +46,8 @@ def _headlines(risk: Risk) -> list[tuple[str, str, str]]:
         "net_weight": ("Net weight", weight, f"{shown(figures['gross_weight'], weight)} gross"),
         "uncovered_weight": ("Not covered", weight, "has no prices in the model"),
     }
+    if np.allclose(figures[["net_weight", "gross_weight"]], 1, atol=5e-4):
+        del known["net_weight"]
     return [(name, shown(figures[key], spec), unit) for key, (name, spec, unit) in known.items() if key in figures]
 
 

@@ -37,7 +37,7 @@ def structure_section(market: Market, model: RiskModel) -> Section:
         astray = members.index.isin(comparison.disagreements.index)
         members = members.assign(group=comparison.labels["first"], agree=["no" if each else "yes" for each in astray])
     elif not taxonomy:
-        blocks.append(f"{found} Give a table of groups, such as sectors, to compare it with them.")
+        blocks.append(f"{found} No groups, such as sectors, were given to compare them with.")
     if count > 1:
         columns = {"cluster": ("Cluster", ""), "group": ("Given group", ""), "agree": ("They agree", "")}
         members = members.sort_values([name for name in ("agree", "cluster") if name in members], kind="stable")
@@ -58,7 +58,8 @@ def structure_section(market: Market, model: RiskModel) -> Section:
             "those dates. It favours the recent ones, so its overall level may differ.",
             SideBySide(pair),
         ]
-    return Section("Structure", f"Which assets move together, over the {span(market.panel)}.", blocks)
+    lead = f"How {counted(len(market.panel.assets), 'asset')} moved together over the {span(market.panel)}."
+    return Section("Structure", lead, blocks)
 
 
 def _map(market: Market, how: str, order: pd.Index, groups: object) -> Chart:
