@@ -11,7 +11,7 @@ from eigenrisk.linalg.blocks import BlockDiagonal
 from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.model.risk_model import COMMON_BETA
 
-ESTIMATORS = ["OrthogonalFactors", "HPCA", "Sample", "LedoitWolf", "NonlinearShrinkage"]
+ESTIMATORS = ["NestedFactors", "OrthogonalFactors", "HPCA", "Sample", "LedoitWolf", "NonlinearShrinkage"]
 
 
 @cache

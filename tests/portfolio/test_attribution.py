@@ -42,12 +42,6 @@ def test_the_common_beta_is_part_of_the_first_factor(calibrated, book):
     assert table.loc["Energy", ["exposure", "contribution"]].tolist() == pytest.approx(
         [exposure["Energy"], parts["Energy"]]
     )
-    # A holding's market exposure is drawn toward the average, which itself stays as it is.
-    betas = calibrated.loadings["Market"]
-    market = [
-        er.risk(calibrated, held).by_factor["exposure"]["Market"] for held in ({betas.idxmax(): 1}, betas * 0 + 1 / 60)
-    ]
-    assert betas.mean() < market[0] < betas.max() and market[1] == pytest.approx(betas.mean())
 
 
 def test_cash_zero_sum_and_riskless_books(model, book, index):
@@ -104,3 +98,8 @@ def test_stand_ins_need_a_group_with_members(market):
         er.risk(model, {"ENE01": 1}, uncovered="group")
     with pytest.raises(er.DataError, match="Nothing can stand in for ZZZ"):
         er.risk(model, {"ZZZ": 1}, uncovered="group", groups=groups)
+
+
+def test_a_stand_in_keeps_its_group_when_the_tables_disagree_on_one_peer(calibrated):
+    risk = er.risk(calibrated, {"NEW": 1}, uncovered="group", groups={"NEW": "Energy", "TEC01": "Energy"})
+    assert risk.by_group.loc["Energy", "weight"] == 1

@@ -235,3 +235,9 @@ def test_the_closed_form_loads_no_solver():
     script = "import sys, eigenrisk as er; er.min_variance(er.Sample().fit(er.simulate(5, 50)[0])); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "eigenrisk.portfolio.optimisation" in loaded and not {"piqp", "scipy.optimize"} & set(loaded)
+
+
+def test_a_range_without_ends_binds_nothing_and_prints_nothing(calibrated, capfd):
+    found = er.min_variance(calibrated, long_only=True, group_bounds={"Energy": (None, None)})
+    np.testing.assert_allclose(found, er.min_variance(calibrated, long_only=True), atol=1e-7)
+    assert capfd.readouterr() == ("", "")

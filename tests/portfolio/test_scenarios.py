@@ -80,3 +80,13 @@ def test_nothing_falls_by_more_than_all(calibrated, book):
 def test_mistaken_shocks(calibrated, book, shocks, message):
     with pytest.raises(er.EigenriskError, match=message):
         er.stress(calibrated, book, shocks)
+
+
+def test_a_groups_short_name_is_not_taken_for_a_ticker(market):
+    returns, groups = market
+    names = {"FIN01": "ENER", "FIN02": "XYZ"}
+    model = er.HPCA().fit(returns.rename(columns=names), groups.rename(index=names))
+    with pytest.raises(er.SettingError, match="the asset ENER, or short for the group Energy"):
+        er.stress(model, {"ENER": 1}, {"Ener": -0.1})
+    assert er.stress(model, {"ENER": 1}, {"ENER": -0.1}).total == pytest.approx(-0.1)
+    assert "Took xyz to mean the asset XYZ." in er.stress(model, {"ENER": 1}, {"xyz": -0.1}).notes

@@ -79,10 +79,15 @@ def _with_stand_ins(model: RiskModel, names: pd.Index, groups: object) -> RiskMo
     hierarchy = None
     if model.hierarchy is not None:
         frame = model.hierarchy.frame
-        shared = [[len(set(level.codes[members])) == 1 for level in model.hierarchy.levels] for members in peers]
-        labels = frame.iloc[[members[0] for members in peers]].where(np.array(shared)).iloc[kinds]
-        hierarchy = Hierarchy(pd.concat([frame, labels]).set_axis(assets))
+        labels = pd.DataFrame([{level: _majority(frame[level].iloc[members]) for level in frame} for members in peers])
+        hierarchy = Hierarchy(pd.concat([frame, labels.iloc[kinds]]).set_axis(assets))
     return replace(model, structure=structure, history=history, hierarchy=hierarchy)
+
+
+def _majority(labels: pd.Series) -> object:
+    """Two tables seldom agree on every member of a group, so one dissenter must not cost a stand-in its label."""
+    counts = labels.value_counts()
+    return counts.index[0] if 2 * counts.max() > len(labels) else np.nan
 
 
 def _peers(model: RiskModel, names: pd.Index, groups: object) -> tuple[Integers, list[Integers]]:

@@ -26,12 +26,10 @@ class NamedFactors:
         shown = np.asarray(model.factors != COMMON_BETA)
         blend = np.eye(structure.n_factors, 1)[:, 0]
         if not shown.all():
-            # The merged factor is the two factors' part in the equal-weight portfolio, in the first one's unit.
+            # Both sets of loadings are betas, with an average of one, so their blend is a beta too.
             pair = np.r_[0, np.flatnonzero(~shown)]
-            average = structure.core_loadings[:, pair].mean(axis=0)
-            mix = structure.core_covariance[np.ix_(pair, pair)] @ average
-            if average[0] * mix[0] > 0:
-                blend[pair] = mix * average[0] / (mix @ average)
+            variances = structure.core_covariance.diagonal()[pair]
+            blend[pair] = variances / variances.sum()
         return cls(model, shown, model.factors[shown], blend)
 
     def exposures(self, weights: Floats) -> Floats:

@@ -26,7 +26,8 @@ def least_variance(structure: FactorCovariance, system: System, target: Floats) 
     low, high = system.low / lengths / unit, system.high / lengths / unit
     lower, upper, target = system.lower / unit, system.upper / unit, target / unit
     equal = low == high
-    equations, sides, inequalities = rows[equal], low[equal], rows[~equal]
+    ranged = ~equal & (np.isfinite(low) | np.isfinite(high))  # PIQP prints a warning for a row without bounds
+    equations, sides, inequalities = rows[equal], low[equal], rows[ranged]
 
     if dense := _dense_is_quicker(structure, system):
         hessian = np.zeros((len(lower), len(lower)), order="F")
@@ -52,7 +53,7 @@ def least_variance(structure: FactorCovariance, system: System, target: Floats) 
     solver = piqp.DenseSolver() if dense else piqp.SparseSolver()
     settings = solver.settings
     settings.max_iter = 80
-    solver.setup(hessian, costs, equations, sides, inequalities, low[~equal], high[~equal], lower, upper)
+    solver.setup(hessian, costs, equations, sides, inequalities, low[ranged], high[ranged], lower, upper)
     for accuracy in _ACCURACIES:
         settings.eps_duality_gap_abs = settings.eps_duality_gap_rel = accuracy
         settings.eps_abs = settings.eps_rel = max(accuracy / 10, 1e-10)

@@ -162,6 +162,8 @@ class _Scene:
                 self.matrix[:, column] = books[f'portfolio "{name}"'].weights
                 continue
             members = _members(name, model.assets, finder, also_known)
+            if len(members) == 1 and name != (asset := model.assets[members[0]]):
+                self.notes.append(f"Took {name} to mean the asset {asset}.")
             self.matrix[members, column] = 1 / len(members)
             baskets += [f"{name} ({len(members):,})"] * (len(members) > 1)
         if baskets:
@@ -187,6 +189,13 @@ def _members(name: object, assets: pd.Index, finder: GroupFinder, also_known: Se
     if name in finder:
         return finder.members(name)
     if (row := match_names([name], assets))[0] >= 0:
+        # Tickers are often the start of a word: "tech" is more likely to mean the sector than the stock TECH.
+        begun = [group for group in finder.names if f" {folded(name)}" in f" {folded(group)}"]
+        if begun and name not in assets:
+            raise SettingError(
+                f'"{name}" could be the asset {assets[row[0]]}, or short for the group {listing(begun, 3)}. '
+                "Write the one that you mean as it is spelt here."
+            )
         return row
     if folded(name) == folded(MARKET):
         return np.arange(len(assets))
