@@ -77,3 +77,13 @@ def test_a_dated_benchmark_is_taken_as_of_each_refit(clean):
     result = er.backtest(clean, er.Sample(), portfolio=er.min_tracking_error, benchmark=table, **QUICK)
     np.testing.assert_allclose(result.weights(), np.eye(6)[:2], atol=1e-12)
     assert result.summary().loc["Sample", "tracking_error"] == pytest.approx(0, abs=1e-12)
+
+
+def test_a_benchmarks_members_without_returns_are_dropped_only_on_request(clean):
+    index = pd.Series(0.15, clean.columns)
+    options = {"portfolio": "min_tracking_error", "benchmark": {**index, "GONE": 0.1}, **QUICK}
+    with pytest.raises(er.DataError, match=r'GONE \(10.00%\).*uncovered="drop"'):
+        er.backtest(clean, er.Sample(), **options)
+    result = er.backtest(clean, er.Sample(), uncovered="drop", **options)
+    assert result.benchmarks["benchmark"].iloc[0] == pytest.approx(clean.iloc[100].mean())
+    assert any("GONE" in note for note in result.notes)

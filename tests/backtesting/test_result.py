@@ -101,7 +101,8 @@ def test_one_spliced_price_does_not_decide_the_forecast_scores(clean):
 def test_a_jump_that_decides_the_volatility_is_named(clean):
     assert not er.backtest(clean, er.Sample(), hold=50).notes
     clean.iloc[160, 2] = 3.0
-    [note] = er.backtest(clean, er.Sample(), hold=50, long_only=True, min_weight=0.1).notes
+    notes = er.backtest(clean, er.Sample(), hold=50, long_only=True, min_weight=0.1).notes
+    [note] = [note for note in notes if "of the variance" in note]
     assert f"{clean.columns[2]} moved +300% on {clean.index[160]:%Y-%m-%d}" in note
 
 

@@ -93,3 +93,15 @@ def test_bad_input_exits_with_one_message(returns, capsys, options, message):
         main(["backtest", "prices.csv", *options.split()])
     assert stop.value.code == 2
     assert message in capsys.readouterr().err
+
+
+def test_model_and_sweep_read_settings_alike(returns, capsys):
+    options = "--window 100 --hold 50"
+    swept = answer(capsys, f"--sweep without=default,Calibration+clipping {options}")["summary"]
+    named = answer(capsys, f"--model nested --model nested:without=Calibration+clipping {options}")["summary"]
+    expected = er.backtest(
+        returns, ["nested", er.NestedFactors(without=("calibration", "clipping"))], window=100, hold=50
+    )
+    assert [row["without"] for row in swept] == ["default", "calibration+clipping"]
+    for rows in (swept, named.values()):
+        assert [row["forecast"] for row in rows] == pytest.approx(expected.summary()["forecast"].tolist())

@@ -128,3 +128,24 @@ def test_bad_input_exits_with_one_message(run, capsys, command, message):
         run(command)
     out, err = capsys.readouterr()
     assert message in err and not out and not Path("never.csv").exists()
+
+
+@pytest.mark.parametrize("command", ["fit prices.csv", "optimize model.zip", "backtest prices.csv"])
+def test_an_input_is_never_written_over(run, capsys, command):
+    path = Path(command.split()[1])
+    before = path.read_bytes()
+    with pytest.raises(SystemExit):
+        run(f"{command} -o", str(path.resolve()))
+    assert "one of the inputs" in capsys.readouterr().err and path.read_bytes() == before
+
+
+def test_sensitivities_take_a_benchmark_and_shocks_in_their_own_unit(run, capsys):
+    run("fit prices.csv --kind levels -o levels.zip")
+    Path("dv01.csv").write_text("asset,weight\nTEC01,12000\n")
+    command = "risk levels.zip dv01.csv --unit fractions --benchmark dv01.csv --stress TEC01=0.25"
+    found = run(f"{command} --json")
+    assert (found["tracking_error"], found["stress"]["total"]) == pytest.approx((0, 3000))
+    assert "12,000" in run(command)
+    with pytest.raises(SystemExit):
+        run(f"{command}%")
+    assert "without %" in capsys.readouterr().err

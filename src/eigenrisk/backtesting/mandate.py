@@ -41,10 +41,9 @@ class Mandate:
         cls,
         portfolio: Portfolio,
         constraints: Mapping[str, object],
-        benchmark: object,
+        benchmark: AsOf | None,
         panel: Panel,
         hierarchy: Hierarchy | None,
-        first: int,
     ) -> Self:
         """Checks names against all the assets and groups once, since a window has only some of them."""
         if portfolio in (min_variance, max_sharpe, min_tracking_error):
@@ -67,7 +66,7 @@ class Mandate:
         for name in bounds:
             GroupFinder(hierarchy).members(name)
         optional = tuple(name for name, (low, high) in bounds.items() if low <= 0 <= high)
-        return cls(portfolio, keywords, None if benchmark is None else _benchmark(benchmark, panel, first), optional)
+        return cls(portfolio, keywords, benchmark, optional)
 
     @property
     def turnover_limit(self) -> float:
@@ -138,10 +137,3 @@ def _least_turnover(model: RiskModel, keywords: dict[str, Any]) -> float:
     row, high = len(system.offsets), system.high.copy()  # turnover is the last of the named quantities
     high[row] = np.inf
     return float(system.offsets[-1] + least(system.matrix[[row]].toarray()[0], system._replace(high=high))[0])
-
-
-def _benchmark(given: object, panel: Panel, first: int) -> AsOf:
-    if isinstance(given, pd.DataFrame) and given.shape[1] > 1:
-        return AsOf.of(given, panel, first, "benchmark")
-    weights = weight_vector(given, panel.assets, fractions=not panel.additive, what="benchmark")
-    return AsOf(weights[None], np.zeros(len(panel.dates), dtype=np.intp), pd.Index([]))

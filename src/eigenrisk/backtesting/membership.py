@@ -20,6 +20,7 @@ from eigenrisk.data.sources import Location, naming
 from eigenrisk.data.vocabulary import asset_rank, squeezed
 from eigenrisk.errors import DataError, listing
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
+from eigenrisk.model.weights import line_up, require_covered
 
 _START = re.compile(r"^(date)?(start|from|added|entry)(date)?$")
 _END = re.compile(r"^(date)?(end|to|thru|removed|exit)(date)?$")
@@ -78,6 +79,19 @@ def membership(table: object, panel: Panel, first: int) -> AsOf:
         frame = _flags_of_spells(names, frame[ends[0]], frame[ends[1]], panel.dates)
     found = AsOf.of(frame, panel, first, "membership table")
     return AsOf(found.values > 0, found.latest, found.unmatched)
+
+
+def benchmark_weights(given: object, panel: Panel, first: int, uncovered: str) -> AsOf | None:
+    """From dates x assets, or from weights by asset that apply to all dates."""
+    if given is None:
+        return None
+    if isinstance(given, pd.DataFrame) and given.shape[1] > 1:
+        return AsOf.of(given, panel, first, "benchmark")
+    book = line_up(given, panel.assets, fractions=not panel.additive, what="benchmark")
+    if uncovered == "error":
+        remedy = 'Add their returns, or spread their weight over the others with uncovered="drop" (--uncovered drop).'
+        require_covered(book, panel.assets, "benchmark", remedy)
+    return AsOf(book.weights[None], np.zeros(len(panel.dates), dtype=np.intp), book.uncovered.index)
 
 
 def _spell_columns(frame: pd.DataFrame) -> list[str]:

@@ -10,12 +10,12 @@ import numpy as np
 from eigenrisk.backtesting.alignment import column_named, market_returns, risk_free_returns
 from eigenrisk.backtesting.lineup import Contender
 from eigenrisk.backtesting.mandate import Mandate, Portfolio
-from eigenrisk.backtesting.membership import AsOf, membership
+from eigenrisk.backtesting.membership import AsOf, benchmark_weights, membership
 from eigenrisk.backtesting.schedule import Schedule, Step, default_hold, default_window
 from eigenrisk.data.examination import examine
 from eigenrisk.data.panel import Panel
 from eigenrisk.data.universe import usable
-from eigenrisk.errors import DataError, SettingError, counted, listing, require_count
+from eigenrisk.errors import DataError, SettingError, counted, listing, require_choice, require_count
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.portfolio.constraints import Constraints
@@ -40,6 +40,7 @@ class Options:
     delisting_return: float = 0.0
     portfolio: Portfolio = "min_variance"
     benchmark: object = None
+    uncovered: str = "error"
     market: object = None
     risk_free: object = None
     periods_per_year: float | None = None
@@ -62,6 +63,7 @@ class Options:
             )
         if not (isinstance(self.delisting_return, Real) and -1 <= self.delisting_return <= 1):
             raise SettingError(f"delisting_return must be a decimal such as -0.3, not {self.delisting_return!r}.")
+        require_choice("uncovered", self.uncovered, ("error", "drop"))
         if self.min_history is not None:
             require_count("min_history", self.min_history)
 
@@ -128,7 +130,8 @@ class Plan:
                 f"min_history={options.min_history} is more than the window of {schedule.window:,} rows."
             )
         hierarchy = None if options.groups is None else Hierarchy.matched(options.groups, panel.assets)
-        mandate = Mandate.of(options.portfolio, options.constraints, options.benchmark, panel, hierarchy, first.cut - 1)
+        benchmark = benchmark_weights(options.benchmark, panel, first.cut - 1, options.uncovered)
+        mandate = Mandate.of(options.portfolio, options.constraints, benchmark, panel, hierarchy)
         members = None if options.members is None else membership(options.members, panel, first.cut - 1)
         notes += hierarchy.notes if hierarchy else ()
         for what, table in (("membership table", members), ("benchmark", mandate.benchmark)):

@@ -19,6 +19,7 @@ from eigenrisk.backtesting.result import Backtest
 from eigenrisk.backtesting.verdict import Contest
 from eigenrisk.data.dates import day
 from eigenrisk.errors import SettingError, counted, listing
+from eigenrisk.estimators.catalogue import with_settings
 from eigenrisk.model.display import Displayed
 from eigenrisk.portfolio.lookup import unknown_name
 
@@ -87,7 +88,7 @@ class Sweep(Displayed):
         table = pd.concat([each.summary() for each in self._backtests]).loc[self._labels]
         pairs = self._contest.comparisons
         table["p_value"] = pairs[pairs["lower"] == self._contest.best].set_index("higher")["p_value"].astype(float)
-        rows = [["default" if value is None else value for value in point.values()] for point in self._points]
+        rows = [[_shown(value) for value in point.values()] for point in self._points]
         return table.set_axis(pd.DataFrame(rows, columns=self.varied).set_index(list(self.varied)).index)
 
     @property
@@ -157,7 +158,13 @@ def _points(grid: Mapping[str, Iterable[object]], own: list[str]) -> list[Point]
 
 
 def _label(point: Point) -> str:
-    return " ".join(f"{name}={value}" for name, value in point.items())
+    return " ".join(f"{name}={_shown(value)}" for name, value in point.items())
+
+
+def _shown(value: object) -> object:
+    if isinstance(value, tuple):
+        return "+".join(map(str, value)) or "none"
+    return "default" if value is None else value
 
 
 def _settings_of(estimator: Contender) -> list[str]:
@@ -169,7 +176,7 @@ def _settings_of(estimator: Contender) -> list[str]:
 
 def _with(estimator: Contender, settings: Point) -> Contender:
     if not isinstance(estimator, Outside):
-        return replace(estimator, **settings)
+        return with_settings(estimator, settings)
     if callable(estimator.source):
         return Outside(partial(estimator.source, **settings))
     from sklearn.base import clone

@@ -23,6 +23,7 @@ def backtest(
     delisting_return: float = 0.0,
     portfolio: Portfolio = "min_variance",
     benchmark: object = None,
+    uncovered: str = "error",
     market: object = None,
     risk_free: object = None,
     periods_per_year: float | None = None,
@@ -64,6 +65,8 @@ def backtest(
         from a model to weights.
     benchmark
         The weights that ``"min_tracking_error"`` follows: by asset, or dates x assets.
+    uncovered
+        ``"drop"`` lets a benchmark by asset have members without returns, whose weight is spread over the others.
     market
         Returns to measure alpha and beta against: a series, or the name of a column, which then is not held.
     risk_free
@@ -91,6 +94,7 @@ def backtest(
         "delisting_return": delisting_return,
         "portfolio": portfolio,
         "benchmark": benchmark,
+        "uncovered": uncovered,
         "market": market,
         "risk_free": risk_free,
         "periods_per_year": periods_per_year,

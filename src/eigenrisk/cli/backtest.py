@@ -13,12 +13,13 @@ from eigenrisk.backtesting.walk import backtest
 from eigenrisk.cli.holdings import by_name, fraction
 from eigenrisk.cli.options import AS_FOUND, MODEL_HELP, Groups, Json, Prices, Reading, groups_in
 from eigenrisk.cli.output import print_json, print_line, print_notes, print_table, progress
+from eigenrisk.cli.overwriting import require_not_an_input
 from eigenrisk.data.holdings import read_weights
 from eigenrisk.data.reading import read_returns
 from eigenrisk.data.record import how_read, record_of
 from eigenrisk.data.writing import write_csv
 from eigenrisk.errors import SettingError
-from eigenrisk.estimators.catalogue import estimator_named
+from eigenrisk.estimators.catalogue import estimator_named, setting_value
 
 Timing = Parameter(group="Timing")
 Trading = Annotated[str | None, Parameter(group="Trading", allow_leading_hyphen=True)]
@@ -31,7 +32,6 @@ _FORMATS = {
     **dict.fromkeys(("bias", "sharpe", "sortino", "information_ratio", "beta", "leverage"), ".2f"),
     **dict.fromkeys(("log_likelihood", "p_value"), ".3f"),
 }
-_WORDS = {"none": None, "default": None, "true": True, "false": False}
 
 
 def run(
@@ -53,6 +53,7 @@ def run(
     min_history: Annotated[int | None, Parameter(group="Trading")] = None,
     portfolio: Annotated[Literal["min-variance", "max-sharpe", "min-tracking-error"] | None, Portfolio] = None,
     benchmark: Annotated[Path | None, Portfolio] = None,
+    uncovered: Annotated[Literal["error", "drop"], Portfolio] = "error",
     long_only: Annotated[bool, Portfolio] = False,
     max_weight: Limit = None,
     min_weight: Limit = None,
@@ -94,6 +95,8 @@ def run(
         By default min-variance, or min-tracking-error with --benchmark.
     benchmark
         A file of weights to follow.
+    uncovered
+        What to do with the benchmark's members that have no prices: stop, or spread their weight over the others.
     long_only
         Allow no short positions.
     max_weight
@@ -109,11 +112,13 @@ def run(
     scheduler
         Run on the Dask cluster at this address, such as tcp://host:8786.
     """
+    require_not_an_input(output, *prices, groups, members, benchmark, market, risk_free)
     estimators = {name: estimator_named(name) for name in model or ()}
     if sweep and len(estimators) > 1:
         raise SettingError("--sweep varies one model. Give --model once.")
     grid = {
-        name.replace("-", "_"): _values(name, text) for name, text in by_name("--sweep", sweep, "NAME=1,2,3").items()
+        name.replace("-", "_"): [setting_value(each) for each in text.split(",") if each.strip()]
+        for name, text in by_name("--sweep", sweep, "NAME=1,2,3").items()
     }
     numbers = {
         "cost": cost,
@@ -136,11 +141,12 @@ def run(
     options |= files | ({"long_only": True} if long_only else {})
     options |= {
         "window": window,
-        "hold": None if hold is None else _value("--hold", hold),
+        "hold": None if hold is None else setting_value(hold),
         "expanding": expanding,
         "lag": lag,
         "members": members and read_members(members),
         "min_history": min_history,
+        "uncovered": uncovered,
         "portfolio": (portfolio or ("min-tracking-error" if benchmark else "min-variance")).replace("-", "_"),
     }
     result: Backtest | Sweep
@@ -158,17 +164,6 @@ def run(
         _show(result, json)
     if output:
         write_csv(result.returns, output)
-
-
-def _value(option: str, text: str) -> object:
-    text = text.strip()
-    if re.fullmatch(r"-?\d+", text):
-        return int(text)
-    return fraction(option, text) if re.match(r"-?[\d.]", text) else _WORDS.get(text.lower(), text.lower())
-
-
-def _values(name: str, text: str) -> list[object]:
-    return [_value(f"--sweep {name}", each) for each in text.split(",") if each.strip()]
 
 
 def _series(text: str | None, returns: pd.DataFrame) -> object:

@@ -5,6 +5,7 @@ from cyclopts import Parameter
 
 from eigenrisk.cli.options import AS_FOUND, MODEL_HELP, Groups, Json, LastRows, Prices, Reading, groups_in
 from eigenrisk.cli.output import print_json, print_notes, print_table
+from eigenrisk.cli.overwriting import require_not_an_input
 from eigenrisk.data.record import how_read
 from eigenrisk.estimators.catalogue import estimator_named
 from eigenrisk.estimators.default import fit
@@ -36,6 +37,7 @@ def run(
     periods_per_year
         Needed only where the dates do not tell it.
     """
+    require_not_an_input(output, *prices, groups)
     fitting = fit if model is None else estimator_named(model).fit
     earlier = None if previous is None else load(previous)
     returns, labels = reading.returns(prices, window), groups_in(groups)

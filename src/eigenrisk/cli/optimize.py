@@ -9,6 +9,7 @@ from cyclopts import Parameter
 from eigenrisk.cli.holdings import ModelFile, Unit, by_name, fraction, holdings_in
 from eigenrisk.cli.options import Json, groups_in
 from eigenrisk.cli.output import print_json, print_notes, print_table
+from eigenrisk.cli.overwriting import require_not_an_input
 from eigenrisk.data.listings import one_source, read_listing
 from eigenrisk.data.numbers import parse_numbers
 from eigenrisk.data.record import how_read
@@ -85,10 +86,12 @@ def run(
         How many of the largest weights to show.
     """
     require_count("--top", top)
+    require_not_an_input(output, model, benchmark, expected_returns, groups)
     if benchmark and expected_returns:
         raise SettingError("--benchmark and --expected-returns set different aims. Give one of them.")
     fitted, labels = load(model), groups_in(groups)
-    held, index = holdings_in(current, fitted, unit), holdings_in(benchmark, fitted)
+    held = holdings_in(current, fitted, unit)
+    index = holdings_in(benchmark, fitted, unit if fitted.history.additive else None)
     lowest = np.full(len(fitted.assets), _number("--min-weight", min_weight, -np.inf))
     highest = np.full(len(fitted.assets), _number("--max-weight", max_weight, np.inf))
     own = _bounds("--asset", asset)

@@ -8,7 +8,7 @@ from eigenrisk.cli.holdings import ModelFile, Unit, by_name, fraction, holdings_
 from eigenrisk.cli.options import Json, groups_in
 from eigenrisk.cli.output import print_json, print_notes, print_table
 from eigenrisk.data.record import how_read
-from eigenrisk.errors import require_count
+from eigenrisk.errors import SettingError, require_count
 from eigenrisk.model.storage import load
 from eigenrisk.portfolio import scenarios
 from eigenrisk.portfolio.attribution import largest, risk
@@ -71,8 +71,10 @@ def run(
     """
     require_count("--top", top)
     fitted, labels = load(model), groups_in(groups)
-    weights, index = holdings_in(holdings, fitted, unit, column), holdings_in(benchmark, fitted)
-    shocks = {name: fraction("--stress", text) for name, text in by_name("--stress", stress, "Energy=-10%").items()}
+    # The unit of sensitivities cannot be told from a file, so there --unit covers every file.
+    shared_unit = unit if fitted.history.additive else None
+    weights, index = holdings_in(holdings, fitted, unit, column), holdings_in(benchmark, fitted, shared_unit)
+    shocks = _shocks(stress, fitted.history.additive)
     found = risk(
         fitted,
         weights,
@@ -98,7 +100,9 @@ def run(
     for name, table in splits.items():
         tables.append(_largest(f"By {name}", table, "contribution" if index is None else "active_contribution", top))
 
-    files = {Path(name).stem: holdings_in(Path(name), fitted) for name in exposure or () if Path(name).is_file()}
+    files = {
+        Path(name).stem: holdings_in(Path(name), fitted, shared_unit) for name in exposure or () if Path(name).is_file()
+    }
     if exposure:
         named = {Path(name).stem if Path(name).is_file() else name: None for name in exposure} | files
         result["exposures"] = betas = scenarios.exposures(
@@ -129,17 +133,29 @@ def run(
         print_table(table, title, {str(name): _format(str(name), fitted.history.additive) for name in table})
 
 
+def _shocks(texts: list[str] | None, additive: bool) -> dict[str, float]:
+    shocks = by_name("--stress", texts, "Energy=-10%")
+    if additive and any("%" in text for text in shocks.values()):
+        raise SettingError(
+            "The model is of levels, so a shock is in their own unit, without %. For yields in percent, a rise of "
+            "25 basis points is 0.25."
+        )
+    return {name: fraction("--stress", text) for name, text in shocks.items()}
+
+
 def _format(column: str, additive: bool) -> str:
     if column.endswith(("beta", "correlation")):
         return "z.3f"
-    return "z.4g" if column.endswith("exposure") or (additive and not column.endswith("share")) else "z.2%"
+    if additive and not column.endswith("share"):
+        return "z,.7g"
+    return "z.3f" if column.endswith("exposure") else "z.2%"
 
 
 def _largest(title: str, table: pd.DataFrame, column: str, count: int) -> tuple[str, pd.DataFrame]:
     """The rows with the largest contributions, and the sum of the others, so that the table still adds up."""
     sums = [name for name in table if str(name).endswith(("weight", "contribution", "share"))]
     ranked = largest(table[table[sums].any(axis=1)], column, len(table))
-    if len(ranked) <= count + 1:
-        return title, ranked
-    others = ranked.iloc[count:][sums].sum().to_frame(f"{len(ranked) - count:,} others").T
-    return title, pd.concat([ranked.head(count), others]).rename_axis(str(table.index.name or "asset"))
+    if len(ranked) > count + 1:
+        others = ranked.iloc[count:][sums].sum().to_frame(f"{len(ranked) - count:,} others").T
+        ranked = pd.concat([ranked.head(count), others])
+    return title, ranked.rename_axis(str(table.index.name or "asset"))

@@ -1,7 +1,8 @@
 """Estimators by the names that the command line knows them by."""
 
-import ast
-from dataclasses import fields
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import fields, replace
 
 import eigenrisk
 from eigenrisk.errors import SettingError, listing, require_choice
@@ -16,6 +17,7 @@ MODELS = {
     "ledoit-wolf": "LedoitWolf",
     "nonlinear": "NonlinearShrinkage",
 }
+_WORDS = {"none": None, "default": None, "true": True, "false": False}
 
 
 def estimator_named(text: str) -> Estimator:
@@ -26,16 +28,26 @@ def estimator_named(text: str) -> Estimator:
     require_choice("The model", key, MODELS)
     kind: type[Estimator] = getattr(eigenrisk, MODELS[key])
     pairs = (setting.partition("=") for setting in settings.split(",") if setting)
-    given = {setting.strip().replace("-", "_"): _value(value.strip()) for setting, _, value in pairs}
+    given = {setting.strip().replace("-", "_"): setting_value(value) for setting, _, value in pairs}
     known = [field.name for field in fields(kind)]
     if unknown := [setting for setting in given if setting not in known]:
         offer = f"Its settings are {listing(known, 20)}, as in {key}:{known[0]}=..." if known else "It has none."
-        raise SettingError(f"The model {key} has no setting {listing(unknown)}. {offer}")
-    return kind(**given)
+        joining = " Join several values of one setting with +." if "" in (given[name] for name in unknown) else ""
+        raise SettingError(f"The model {key} has no setting {listing(unknown)}. {offer}{joining}")
+    return with_settings(kind(), given)
 
 
-def _value(text: str) -> object:
-    try:
-        return ast.literal_eval(text.capitalize())
-    except (ValueError, SyntaxError):
-        return text
+def setting_value(text: str) -> object:
+    """A number, a percentage, a word, or several words joined by ``+``. The setting's owner checks it."""
+    word = text.strip().lower()
+    with suppress(ValueError):
+        return int(word)
+    with suppress(ValueError):
+        return float(word.removesuffix("%")) / (100 if word.endswith("%") else 1)
+    return tuple(word.split("+")) if "+" in word else _WORDS.get(word, word)
+
+
+def with_settings(estimator: Estimator, settings: Mapping[str, object]) -> Estimator:
+    """A copy with other settings. None stands for a setting's default."""
+    defaults = {field.name: field.default for field in fields(estimator)}
+    return replace(estimator, **{name: defaults[name] if value is None else value for name, value in settings.items()})

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import validate_data
 
+from eigenrisk.backtesting.lineup import completed
 from eigenrisk.data.examination import examine
 from eigenrisk.estimators.base import Estimator
 from eigenrisk.interop.fitting import UNDATED, FitsModel, widened
@@ -93,7 +94,7 @@ class RiskPrior(FitsModel, BasePrior):  # type: ignore[misc]
             idio_variances=None,
         )
         # Scenarios must be complete, and a gap filled with zeros would make a short history look safe.
-        scenarios = np.where(data.gappy, data.z * data.volatility + data.mean, model.history.values)
+        scenarios = completed(model.history.values, data)
         self.model_ = model
         self.return_distribution_ = ReturnDistribution(
             mu=widened(mean, covered, size),
