@@ -1,39 +1,24 @@
 """Regenerates the tables of docs/hierarchy-study.md.
 
-    EIGENRISK_SHARED=folder python benchmarks/hierarchy_study.py [table ...]
+    EIGENRISK_SHARED=folder python benchmarks/hierarchy_study.py [table ...] [--write]
 
-The folder holds judge/judge.py and the panels that it reads. Each table replaces the text between its two markers.
+The folder holds judge/judge.py and the panels that it reads.
 """
 
-import os
-import re
 import sys
-from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from common import judge, publish
 from sklearn.cluster import KMeans
 
 import eigenrisk as er
 from eigenrisk.hierarchy.levels import members_of
 from eigenrisk.hierarchy.partitions import first_components, reassigned
 
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "hierarchy-study.md"
 CASES = ("sp500", "crisis")
 N_CLUSTERS = 11
 LEADING = 10
-
-
-@cache
-def judge():
-    folder = Path(os.environ.get("EIGENRISK_SHARED", ""), "judge")
-    if not (folder / "judge.py").is_file():
-        sys.exit("Set EIGENRISK_SHARED to the folder that holds judge/judge.py.")
-    sys.path.insert(0, str(folder))
-    import judge
-
-    return judge
 
 
 def on_clusters(n_clusters=N_CLUSTERS, blocks="auto", **settings):
@@ -166,21 +151,5 @@ TABLES = {
 }
 
 
-def markdown(table: pd.DataFrame) -> str:
-    rule = ["---"] * table.index.nlevels + ["--:"] * table.shape[1]
-    table = table.reset_index()
-    return "".join(f"| {' | '.join(row)} |\n" for row in [table.columns, rule, *table.to_numpy()])
-
-
-def main() -> None:
-    for name in sys.argv[1:] or TABLES:
-        if name not in TABLES:
-            sys.exit(f"There is no table {name!r}. Choose from {', '.join(TABLES)}.")
-        text = markdown(TABLES[name]())
-        print(text)
-        between = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-        PAGE.write_text(between.sub(f"\n{text}\n", PAGE.read_text("utf-8"), count=1), "utf-8")
-
-
 if __name__ == "__main__":
-    main()
+    publish(TABLES, "hierarchy-study.md")

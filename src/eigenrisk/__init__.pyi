@@ -1,6 +1,7 @@
 from . import diagnostics as diagnostics
 from . import plot as plot
 from .backtesting.result import Backtest as Backtest
+from .backtesting.sweeping import Sweep as Sweep
 from .backtesting.sweeping import sweep as sweep
 from .backtesting.walk import backtest as backtest
 from .data.auditing import audit as audit

@@ -65,7 +65,7 @@ def shortfall(
         past = leading(z[:, :stop], weights, len(found.values), found.series[:, :stop], passes=2)
         settled, latest = (squares[:, :stop] @ np.column_stack([weights, forecast])).T
         shares = np.zeros(len(past.values))
-        lasting = shares_of(past, settled.sum(), 1 / (weights @ weights))
+        lasting = shares_of(past, settled.sum(), 1 / float(weights @ weights))
         shares[: len(lasting)] = lasting
         # The residuals' variance from their expansion, which saves building them.
         moments, cross = past.series * forecast @ past.series.T, z[:, :stop] @ (past.series * forecast).T

@@ -83,7 +83,7 @@ def take_from(residuals: Floats, weights: Floats, most: int, luck: float = 1.0) 
     spread = np.sqrt(np.square(residuals) @ weights + 1e-12)[:, None]
     count = min(most, max(1, n_assets // _MEMBERS_A_FACTOR))
     values, vectors, series = leading(residuals / spread, weights, count, passes=4)
-    shares = signal_share(values, (n_assets - values[0]) / (n_assets - 1), luck * n_assets * (weights @ weights))
+    shares = signal_share(values, (n_assets - values[0]) / (n_assets - 1), luck * n_assets * float(weights @ weights))
     count = int(np.count_nonzero(shares > _LEAST_SHARE))
     return _take(residuals, vectors[:, :count] * spread, series[:count], shares[:count])
 
