@@ -36,3 +36,12 @@ def test_bad_options_write_nothing(folder, capsys, options):
         main(["cluster", "prices.csv", *options, "-o", "groups.csv"])
     assert capsys.readouterr().err.startswith("Error: ")
     assert not (folder / "groups.csv").exists()
+
+
+@pytest.mark.parametrize("name", ["prices.csv", "sectors.csv"])
+def test_an_input_is_never_replaced(folder, capsys, name):
+    before = (folder / name).read_bytes()
+    with pytest.raises(SystemExit):
+        main(["cluster", "prices.csv", "--groups", "sectors.csv", "-o", name])
+    assert "one of the inputs" in capsys.readouterr().err
+    assert (folder / name).read_bytes() == before

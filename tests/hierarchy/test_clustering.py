@@ -133,3 +133,17 @@ def test_bad_settings(market, settings, message):
 def test_a_correlation_matrix_is_not_taken_for_returns(market):
     with pytest.raises(er.DataError, match="assets x assets"):
         er.cluster(market[0].corr())
+
+
+def test_a_count_that_met_the_limit_says_so():
+    rng = np.random.default_rng(0)
+    pairs = np.repeat(rng.normal(size=(500, 30)), 2, axis=1) + 0.3 * rng.normal(size=(500, 60))
+    assert "Chose 15 clusters, the default's limit" in " ".join(how_read(er.cluster(pairs / 100)))
+
+
+def test_groups_in_the_place_of_the_count_are_explained():
+    returns, groups = er.simulate(20, 100)
+    with pytest.raises(er.SettingError, match="groups="):
+        er.cluster(returns, groups)
+    with pytest.raises(er.SettingError, match="not '12'"):
+        er.cluster(returns, "12")

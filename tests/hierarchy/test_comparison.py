@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -44,3 +45,11 @@ def test_levels_by_name_or_position():
     assert er.compare_groups(groups, groups, levels=(0, 1)).adjusted_rand < 1
     with pytest.raises(er.SettingError, match="sector, industry"):
         er.compare_groups(groups, groups, levels=("country", 0))
+
+
+def test_assets_without_a_fine_label_are_left_out():
+    groups = er.simulate(60, 50)[1]
+    partial = groups.assign(industry=groups["industry"].iloc[25:])
+    comparison = er.compare_groups(partial, groups, levels=np.int64(1))
+    assert (comparison.adjusted_rand, len(comparison.labels)) == (1, 35)
+    assert "25 assets" in comparison.notes[0]

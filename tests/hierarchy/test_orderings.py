@@ -52,3 +52,18 @@ def test_refusals(market):
         er.order_assets(market[0], "taxonomy")
     with pytest.raises(er.DataError, match="no correlations for FLAT"):
         er.order_assets(market[0].assign(FLAT=0.0).corr())
+
+
+def test_an_array_of_covariances_is_not_taken_for_returns():
+    returns = er.simulate(30, 300, ragged=False)[0].set_axis(range(30), axis=1)
+    matrix = returns.cov().to_numpy()
+    assert er.order_assets(matrix).tolist() == er.order_assets(returns).tolist()
+    with pytest.raises(er.DataError, match="assets x assets"):
+        er.cluster(matrix)
+
+
+def test_duplicates_are_ordered_alike_in_any_column_order():
+    returns = er.simulate(60, 500)[0]
+    returns = returns.assign(AAA=returns.iloc[:, 0], ZZZ=returns.iloc[:, 0])
+    shuffled = returns.sample(frac=1, axis=1, random_state=1)
+    assert er.order_assets(returns).tolist() == er.order_assets(shuffled).tolist()

@@ -32,7 +32,7 @@ def test_pca_against_hpca(market):
 
 def test_different_assets_and_matrices_are_noted(market):
     comparison = er.compare_components(er.pca(market[0], scale=False), er.pca(market[0].iloc[:, :3]))
-    assert comparison.first_vectors.shape == (3, 3)
+    assert comparison.first_vectors.shape == (3, 1)
     assert "57 assets" in comparison.notes[0]
     assert "covariance" in comparison.notes[1]
 
@@ -42,3 +42,11 @@ def test_refusals(market):
         er.compare_components(market[0], market[0])
     with pytest.raises(er.DataError, match="no asset in common"):
         er.compare_components(er.pca(market[0].iloc[:, :3]), er.pca(market[0].iloc[:, 3:]))
+
+
+def test_too_few_shared_assets_do_not_pass_for_agreement():
+    returns = er.simulate(40, 300, ragged=False)[0]
+    comparison = er.compare_components(er.pca(returns.iloc[:, :22]), er.pca(returns.iloc[:, 18:]), 5)
+    assert len(comparison.matches) == 2
+    assert comparison.overlap < 0.99
+    assert "the other 4" in comparison.notes[0]

@@ -38,3 +38,16 @@ def test_a_window_with_fewer_assets_than_components():
 def test_a_window_longer_than_the_data():
     with pytest.raises(er.SettingError, match="504 rows is more than the 100"):
         er.rolling_pca(er.simulate(5, 100)[0])
+
+
+def test_a_curve_keeps_its_shapes_in_their_places(shared):
+    yields = er.read_returns(shared / "data/panels/treasury_1990_2021/yields.parquet", kind="levels")
+    labels = er.rolling_pca(yields, 3, step=63).labels
+    assert ((labels == ["Level", "Slope", "Curvature"]).mean() > 0.85).all()
+
+
+def test_fewer_components_than_asked_for_and_unlabelled_assets_are_noted():
+    returns, groups = er.simulate(3, 300, ragged=False)
+    notes = " ".join(er.rolling_pca(returns, 5, window=100, groups=groups.iloc[1:]).notes)
+    assert "only 3 components, not 5" in notes
+    assert "No group is given for 1 asset" in notes

@@ -6,6 +6,7 @@ from cyclopts import Parameter
 
 from eigenrisk.cli.options import AS_FOUND, Groups, Json, LastRows, Prices, Reading, groups_in
 from eigenrisk.cli.output import print_json, print_line, print_notes, print_table
+from eigenrisk.cli.overwriting import require_not_an_input
 from eigenrisk.data.record import how_read
 from eigenrisk.data.writing import write_csv
 from eigenrisk.errors import SettingError, counted, listing
@@ -41,6 +42,7 @@ def run(
     output
         Write each asset's clusters to this CSV file, which --groups reads.
     """
+    require_not_an_input(output, *prices, groups)
     counts = _counts(clusters) if clusters else None
     returns, taxonomy = reading.returns(prices, window), groups_in(groups)
     found = cluster(returns, counts, method=method, groups=taxonomy, tilt=tilt, refine=refine)
@@ -58,6 +60,8 @@ def run(
         title = f"{counted(len(found), 'asset')} in {counted(len(table), 'cluster')}"
         print_table(table.sort_values("assets", ascending=False, kind="stable"), title)
     if comparison:
+        given, made = comparison.labels.nunique()
+        print_line(f"Compared at the coarsest level: {counted(given, 'group')} and {counted(made, 'cluster')}.")
         print_line(comparison.verdict)
 
 

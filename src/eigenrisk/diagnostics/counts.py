@@ -8,7 +8,14 @@ import pandas as pd
 
 from eigenrisk.errors import SettingError, require_count
 from eigenrisk.hierarchy.sample import SortedReturns
-from eigenrisk.linalg.factor_rules import bai_ng_criterion, gram_eigenvalues, onatski_count, ratio_count, share_count
+from eigenrisk.linalg.factor_rules import (
+    bai_ng_criterion,
+    gram_eigenvalues,
+    noise_degrees,
+    onatski_count,
+    ratio_count,
+    share_count,
+)
 from eigenrisk.linalg.random_matrix import count_above_edge, noise_edge, noise_left
 from eigenrisk.model.display import Displayed
 
@@ -29,7 +36,7 @@ class FactorCounts(Displayed):
     def verdict(self) -> str:
         most = self.criterion.index[-1]
         found = [
-            f"{count}{' or more' if count == most else ''} by {rule}"
+            f"{count}{' or more' if count == most > 0 else ''} by {rule}"
             for rule, count in self.counts.items()
             if rule in ("Marchenko-Pastur", "Bai-Ng", "Onatski")
         ]
@@ -58,10 +65,11 @@ def factor_counts(
     (n_periods, n_assets), notes = sample.z.shape, list(sample.notes)
     degrees = n_periods - 1
     values = gram_eigenvalues(sample.z)[:degrees] / degrees
-    most = min(most, max(1, len(values) // 2))
+    most = min(most, len(values) // 2)
     rank = np.count_nonzero(values > 1e-10)  # duplicates leave zeros, which rounding could lift over an edge of zero
-    above = count_above_edge(values[: min(most, rank)], n_assets, n_assets, degrees)
-    noise = noise_left(values[:above], n_assets, n_assets, degrees)[-1] if above else 1.0
+    effective = degrees if sample.observed is None else noise_degrees(sample.observed)
+    above = count_above_edge(values[: min(most, rank)], n_assets, n_assets, effective)
+    noise = noise_left(values[:above], n_assets, n_assets, effective)[-1] if above else 1.0
     criterion = pd.Series(bai_ng_criterion(values, n_assets, n_periods, most), name="IC2").rename_axis("factors")
     counts = {"Marchenko-Pastur": above, "Bai-Ng": int(criterion.argmin())}
     if (onatski := onatski_count(values, most)) is None:
@@ -75,7 +83,7 @@ def factor_counts(
     return FactorCounts(
         pd.Series(counts, name="factors").rename_axis("rule"),
         pd.Series(values, pd.Index(np.arange(1, len(values) + 1), name="rank"), name="eigenvalue"),
-        float(noise_edge(noise, n_assets / degrees)),
+        float(noise_edge(noise, n_assets / effective)),
         criterion,
         tuple(notes),
     )

@@ -1,6 +1,5 @@
 """Whether a model's leading factors leave more structure than the model itself would."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -8,12 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from eigenrisk.diagnostics.null import simulations
 from eigenrisk.diagnostics.pairs import Correlations, affordable, correlations, unit_length, varying
 from eigenrisk.errors import DataError, SettingError, counted, require_count
 from eigenrisk.hierarchy.sample import name_order
-from eigenrisk.linalg.arrays import Floats, Integers
-from eigenrisk.linalg.covariance import FactorCovariance
-from eigenrisk.linalg.eigen import positive_signs
+from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.factor_rules import gram_eigenvalues, marchenko_pastur
 from eigenrisk.linalg.memory import require_room
 from eigenrisk.linalg.random_matrix import count_above_edge, noise_edge
@@ -44,7 +42,7 @@ class ResidualSpectrum(Displayed):
     """The top of that curve."""
     correlations: Correlations
     residuals: pd.DataFrame
-    """Dates x assets, in units of each asset's volatility."""
+    """Dates x assets, in units of each asset's volatility. Gaps are filled in, as they are for every estimator."""
     n_simulations: int
     notes: tuple[str, ...] = ()
 
@@ -100,7 +98,7 @@ def residual_spectrum(
     (residuals, leverage), count = _regressed(z[:, order], portfolios), portfolios.shape[1]
     keep, exact = varying(residuals, model.assets[order], "that the factors explain in full")
     if keep.sum() < 2:
-        raise DataError(f"Nothing is left to check after {counted(count, 'factor')}. Ask for fewer.")
+        raise DataError(f"These returns leave no residuals after {counted(count, 'factor')}. Give a smaller n_factors.")
     unit, assets = unit_length(residuals[:, keep]), model.assets[order[keep]]
     degrees = len(z) - 1 - count
     values = gram_eigenvalues(unit)[: min(len(order) - count, degrees)]
@@ -111,7 +109,8 @@ def residual_spectrum(
     require_count("n_simulations", n_simulations, 3)
     # The fit leans toward turbulent dates, and so hides part of their residuals.
     shocks = unit_length(unit / np.maximum(1 - leverage, 0.1)[:, None])
-    histories = _simulations(model.structure.correlation().subset(order), shocks, np.flatnonzero(keep), seed)
+    observed = ~np.isnan(model.history.values)[:, order]
+    histories = simulations(model.structure.correlation().subset(order), shocks, np.flatnonzero(keep), observed, seed)
     simulated = (_regressed(history, portfolios)[0][:, keep] for history in islice(histories, n_simulations))
     null = np.array([gram_eigenvalues(unit_length(left))[: len(values)] for left in simulated])
 
@@ -144,7 +143,7 @@ def _eigenportfolios(model: RiskModel, n_factors: int | None) -> Floats:
         require_count("n_factors", n_factors, 0)
     if room < (least := 1 if n_factors is None else n_factors):
         raise DataError(
-            f"{counted(n_assets, 'asset')} over {counted(degrees + 1, 'date')} leave no residuals to check after "
+            f"With {counted(n_assets, 'asset')} over {counted(degrees + 1, 'date')}, no residuals are left after "
             f"{counted(least, 'factor')}. That takes two more assets, and three more dates, than factors."
         )
     if n_factors == 0:
@@ -160,35 +159,6 @@ def _regressed(z: Floats, portfolios: Floats) -> tuple[Floats, Floats]:
     """Residuals, and each date's leverage. The fit is joint, since a model's eigenportfolios correlate in sample."""
     basis = np.linalg.qr(z @ portfolios)[0]
     return z - basis @ (basis.T @ z), np.einsum("ij,ij->i", basis, basis)
-
-
-def _simulations(model: FactorCovariance, unit: Floats, columns: Integers, seed: int) -> Iterator[Floats]:
-    """Standardised histories with the model's correlations.
-
-    Shocks are the residuals ``unit`` with random signs, since fat tails, shared turbulence and gaps widen a spectrum
-    without any factor.
-    """
-    rng, n_periods = np.random.default_rng(seed), len(unit)
-    sizes = rng.standard_normal((model.size, n_periods))
-    sizes[columns] = unit.T * np.sqrt(n_periods)
-    turbulence = np.sqrt(np.mean(sizes**2, axis=0))
-    roots = [(members, _symmetric_root(block)) for members, block in model.remainder.blocks]
-    scale = np.sqrt(np.maximum(model.remainder.diagonal, 0))[:, None]
-    core = model.core_root * positive_signs(model.core_root, range(model.size))  # a solver's signs follow column order
-    while True:
-        shocks = sizes * (2 * rng.integers(0, 2, sizes.shape, dtype=np.int8) - 1)
-        history = scale * shocks
-        for members, root in roots:
-            history[members] = root @ shocks[members]
-        for loadings in (core, model.local_root):
-            history += loadings @ (rng.standard_normal((loadings.shape[1], n_periods)) * turbulence)
-        history -= history.mean(axis=1, keepdims=True)
-        yield unit_length(history.T)
-
-
-def _symmetric_root(matrix: Floats) -> Floats:
-    values, vectors = np.linalg.eigh(matrix)
-    return np.asarray(vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T)
 
 
 def _bands(values: Floats, null: Floats) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Groups found in the returns themselves."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Literal
 
@@ -14,7 +14,7 @@ from eigenrisk.hierarchy.naming import cluster_names
 from eigenrisk.hierarchy.partitions import reassigned, sign_clusters
 from eigenrisk.hierarchy.sample import SortedReturns
 from eigenrisk.hierarchy.taxonomy import theory_tree, tilted_toward
-from eigenrisk.hierarchy.trees import LINKAGES, cut, linkage_tree, natural_count
+from eigenrisk.hierarchy.trees import LINKAGES, cut, linkage_tree, most_clusters, natural_count
 from eigenrisk.hierarchy.ward import MOST_EXACT, ward_tree
 from eigenrisk.linalg.arrays import Floats, Integers
 
@@ -63,7 +63,9 @@ def cluster(
         counts = tuple(sorted({len(level.names) for level in levels}))
     elif not counts:
         counts = (natural_count(tree if tree is not None and method == "ward" and not tilt else ward_tree(z), len(z)),)
-        notes.append(f"Chose {counted(counts[0], 'cluster')}, as many as stand out from noise.")
+        capped = counts[0] >= most_clusters(len(sample.assets), len(z))
+        why = "the default's limit for these assets and dates" if capped else "as many as stand out from noise"
+        notes.append(f"Chose {counted(counts[0], 'cluster')}, {why}.")
     cuts = sign_clusters(z, counts) if tree is None else [cut(tree, count) for count in counts]
     if refine:
         cuts = _refined(z, cuts)
@@ -107,10 +109,13 @@ def require_tilt(tilt: object, method: str, groups: object) -> None:
 def _counts(n_clusters: int | Iterable[int] | None, n_assets: int) -> tuple[int, ...]:
     if n_clusters is None:
         return ()
-    counts = list(n_clusters) if isinstance(n_clusters, Iterable) else [n_clusters]
+    if isinstance(n_clusters, pd.DataFrame | Mapping):
+        raise SettingError("The second argument is the number of clusters. Give a taxonomy by name, as groups=.")
+    given = n_clusters.tolist() if isinstance(n_clusters, np.ndarray) else n_clusters
+    counts = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     for count in counts:
         require_count("The number of clusters", count)
-        if count > n_assets:
+        if int(count) > n_assets:
             raise SettingError(f"{counted(n_assets, 'asset')} cannot form {count:,} clusters. Ask for fewer.")
     return tuple(sorted(set(map(int, counts))))
 

@@ -1,5 +1,6 @@
 """How two ways of grouping the same assets differ."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from html import escape
 
@@ -89,9 +90,9 @@ def compare_groups(first: object, second: object, *, levels: tuple[object, objec
 def level_of(hierarchy: Hierarchy, level: object) -> Level:
     """A level by its name or, failing that, by its position from the coarsest."""
     names = hierarchy.frame.columns.tolist()
-    if level in names:
+    if isinstance(level, Hashable) and level in names:
         return hierarchy.levels[names.index(level)]
-    if isinstance(level, int) and -len(names) <= level < len(names):
+    if isinstance(level, int | np.integer) and -len(names) <= level < len(names):
         return hierarchy.levels[level]
     raise SettingError(f"The groups have no level {level!r}. Their levels are {listing(names)}.")
 
@@ -100,7 +101,10 @@ def _labels(groups: object, level: object) -> pd.Series:
     hierarchy = groups if isinstance(groups, Hierarchy) else Hierarchy(clean_groups(groups))
     chosen = level_of(hierarchy, level)
     labels = pd.Series(np.array(chosen.names)[chosen.codes], hierarchy.frame.index)
-    return labels[labels != UNLABELLED]
+    labels = labels[~labels.str.endswith(UNLABELLED)]
+    if labels.empty:
+        raise DataError(f"One of the groupings labels no asset at level {level!r}. Choose another with levels.")
+    return labels
 
 
 def _pairs(sizes: pd.Series) -> float:

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from eigenrisk.data.frames import as_frame
 from eigenrisk.errors import DataError, SettingError, counted, listing, require_choice
 from eigenrisk.hierarchy.clustering import grow_tree, require_tilt
 from eigenrisk.hierarchy.sample import SortedReturns, is_square
@@ -33,7 +34,7 @@ class Dendrogram:
 
 
 def dendrogram(returns: object, *, method: Linkage = "ward", groups: object = None, tilt: float = 0.0) -> Dendrogram:
-    """The tree that ``cluster`` cuts, from returns or from a labelled correlation or covariance matrix.
+    """The tree that ``cluster`` cuts, from returns or from a correlation or covariance matrix.
 
     Up to 600 assets, its branches are turned so that neighbouring leaves are as near as can be.
     """
@@ -46,7 +47,7 @@ def dendrogram(returns: object, *, method: Linkage = "ward", groups: object = No
     taxonomy = sample.taxonomy(groups)
     tree = grow_tree(sample.z, method, taxonomy.levels if taxonomy else (), tilt)
     if 2 < len(sample.assets) <= _MOST_OPTIMAL:
-        tree = optimal_leaf_ordering(tree, pdist(sample.z.T))
+        tree = optimal_leaf_ordering(tree, pdist(sample.z.T).round(6))  # so that duplicates tie, and go by name
     order = sample.assets[leaves_list(tree)] if len(tree) else sample.assets
     return Dendrogram(tree, sample.assets, order, method, sample.notes)
 
@@ -63,7 +64,7 @@ def order_assets(
     Parameters
     ----------
     returns
-        Dates x assets, or a labelled correlation or covariance matrix.
+        Dates x assets, or a correlation or covariance matrix.
     by
         ``"dendrogram"`` follows the leaves of the tree that ``method`` grows, ``"taxonomy"`` sorts by ``groups``
         from coarse to fine and then by name, and ``"given"`` keeps the order of the columns.
@@ -82,8 +83,9 @@ def order_assets(
 
 def _sample(table: object) -> SortedReturns:
     """A matrix stands for the series that have its correlations."""
-    if not (isinstance(table, pd.DataFrame) and is_square(table)):
+    if not is_square(table):
         return SortedReturns.read(table)
+    table = as_frame(table)
     matrix = table.loc[table.columns].to_numpy(dtype=float)
     unusable = ~(matrix.diagonal() > 0)
     if unusable.any() or (unusable := ~np.isfinite(matrix).all(axis=0)).any():

@@ -1,6 +1,6 @@
 """Standardised returns with the assets in the order of their names, so that ties never go by column order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -11,7 +11,7 @@ from eigenrisk.data.examination import examine
 from eigenrisk.data.universe import usable
 from eigenrisk.errors import DataError
 from eigenrisk.hierarchy.levels import Hierarchy
-from eigenrisk.linalg.arrays import Floats, Integers
+from eigenrisk.linalg.arrays import Flags, Floats, Integers
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +22,8 @@ class SortedReturns:
     assets: pd.Index
     restore: Integers
     notes: tuple[str, ...] = ()
+    observed: Flags | None = None
+    """Where there are gaps: which entries of ``z`` were given, and not filled in."""
 
     @classmethod
     def of(cls, z: Floats, assets: pd.Index, notes: tuple[str, ...] = ()) -> Self:
@@ -35,7 +37,10 @@ class SortedReturns:
             raise DataError("This is a matrix of assets x assets. Give the returns themselves, as dates x assets.")
         panel = usable(examine(returns, periods_per_year, undated=252), live_only=False)
         data = standardise(panel.values)
-        return cls.of(data.z, panel.assets, (*panel.notes, *gap_notes(panel, data.gappy)))
+        sample = cls.of(data.z, panel.assets, (*panel.notes, *gap_notes(panel, data.gappy)))
+        if not data.gappy.any():
+            return sample
+        return replace(sample, observed=~np.isnan(panel.values)[:, sample.restore.argsort()])
 
     def taxonomy(self, groups: object) -> Hierarchy | None:
         return None if groups is None else Hierarchy.matched(groups, self.assets)
@@ -48,6 +53,8 @@ def name_order(assets: pd.Index) -> Integers:
 
 def is_square(table: object) -> bool:
     """Whether this is a covariance or correlation matrix: symmetric, with the same labels down and across."""
+    if isinstance(table, np.ndarray) and table.ndim == 2 and len(table) == table.shape[1]:
+        table = pd.DataFrame(table, copy=False)
     if not isinstance(table, pd.DataFrame) or table.shape[0] != table.shape[1] or table.empty:
         return False
     if (

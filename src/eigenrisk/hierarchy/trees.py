@@ -31,7 +31,7 @@ def linkage_tree(z: Floats, method: str = "ward", adjust: Adjustment | None = No
         if adjust:
             adjust(block, start)
         above = block[np.arange(len(block))[:, None] < np.arange(size - start)]
-        distances[filled : filled + len(above)] = np.sqrt(np.maximum(2 - 2 * above, 0))
+        distances[filled : filled + len(above)] = np.sqrt(np.maximum(2 - 2 * above, (_SAME_SERIES / 2) ** 2))
         filled += len(above)
     return np.asarray(linkage(distances, method))
 
@@ -52,6 +52,11 @@ def cut(tree: Floats, count: int) -> Integers:
     return np.unique(apply_merges(tree[: max(size - count, duplicates)], size), return_inverse=True)[1]
 
 
+def most_clusters(n_assets: int, n_periods: int) -> int:
+    """The limit on a number of clusters chosen from the data."""
+    return min(n_assets // 2, round(2 * n_assets**0.5), n_periods // 2)
+
+
 def natural_count(ward: Floats, n_periods: int) -> int:
     """How many clusters stand out from noise.
 
@@ -59,7 +64,7 @@ def natural_count(ward: Floats, n_periods: int) -> int:
     orthonormal, so noise cannot take one above the Marchenko-Pastur edge.
     """
     variances, size = ward[::-1, 2] ** 2 / 2, len(ward) + 1
-    most = min(size // 2, round(2 * np.sqrt(size)), n_periods // 2)
+    most = most_clusters(size, n_periods)
     if most <= 1:
         return 1
     return 1 + count_above_edge(variances[: most - 1], float(variances.sum()), size - 1, n_periods - 1)

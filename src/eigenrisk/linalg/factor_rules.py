@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eigenrisk.linalg.arrays import Floats
+from eigenrisk.linalg.arrays import Flags, Floats
 from eigenrisk.linalg.memory import require_room
 
 _ONATSKI_SPAN = 5
@@ -13,6 +13,15 @@ def gram_eigenvalues(rows: Floats) -> Floats:
     short = rows if rows.shape[1] > rows.shape[0] else rows.T
     require_room(len(short) ** 2, f"The spectrum of {len(short):,} series", "Use fewer dates or assets.")
     return np.asarray(np.maximum(np.linalg.eigvalsh(short @ short.T)[::-1], 0))
+
+
+def noise_degrees(observed: Flags) -> float:
+    """The degrees of freedom of a complete history whose noise reaches as high as that of these dates x assets.
+
+    A short history is scaled up to stand for all the dates, so noise crowds into the dates that such histories share.
+    The most crowded date bounds the spectrum (Bandeira and van Handel, 2016). Without gaps, this is the dates less one.
+    """
+    return float(observed.shape[1] / (observed @ (1 / (observed.sum(axis=0) - 1))).max())
 
 
 def bai_ng_criterion(eigenvalues: Floats, n_assets: int, n_periods: int, most: int) -> Floats:

@@ -35,9 +35,9 @@ class ComponentComparison(Displayed):
         count = len(self.matches)
         first, second = self.cumulative.iloc[count - 1]
         return (
-            f"Of the first {counted(count, 'component')}, {(self.matches['cosine'] >= _ALIKE).sum()} match with a "
-            f"cosine of {_ALIKE} or more; the two sets overlap by {self.overlap:.0%}, and explain {first:.1%} and "
-            f"{second:.1%} of the variance."
+            f"The match has a cosine of {_ALIKE} or more for {(self.matches['cosine'] >= _ALIKE).sum()} of "
+            f"{counted(count, 'leading component')}; the two sets overlap by {self.overlap:.0%}, and explain "
+            f"{first:.1%} and {second:.1%} of the variance."
         )
 
     def _display(self) -> tuple[str, pd.DataFrame]:
@@ -49,27 +49,32 @@ def compare_components(
 ) -> ComponentComparison:
     """Match the first's leading components one to one with the second's, by cosine.
 
-    Ranks swap where eigenvalues are close, so matches are sought among twice as many of the second's.
+    Ranks swap where eigenvalues are close, so matches are sought among twice as many of the second's. If the two
+    have different assets, no more components are matched than half the assets that they share.
     """
     require_count("n_components", n_components)
     one, other = _components(first, n_components), _components(second, 2 * n_components)
-    count = min(n_components, len(one), len(other))
-    left, right = one.head(count), other.head(2 * count)
-    rows = match_names(left.history.assets, right.history.assets)
+    rows = match_names(one.history.assets, other.history.assets)
     if (rows < 0).all():
         raise DataError(
-            f"The two have no asset in common. One has {listing(left.history.assets, 3)}, and the other "
-            f"{listing(right.history.assets, 3)}."
+            f"The two have no asset in common. One has {listing(one.history.assets, 3)}, and the other "
+            f"{listing(other.history.assets, 3)}."
         )
+    shared, notes = int((rows >= 0).sum()), []
+    count = min(n_components, len(one), len(other))
+    if lone := len(rows) + len(other.history.assets) - 2 * shared:
+        # On as few assets as components, any two sets span everything, and would seem to agree in full.
+        count = min(count, max(1, shared // 2))
+        notes.append(
+            f"Cosines leave out {counted(lone, 'asset')} that only one side has, and rest on the other {shared:,}."
+        )
+    left, right = one.head(count), other.head(2 * count)
     ours, theirs = left.vectors[rows >= 0], right.vectors.to_numpy()[rows[rows >= 0]]
     cosines = cosines_between(ours.to_numpy(), theirs)
     partners = best_partners(cosines)[1]
     matched = cosines[np.arange(count), partners]
     bases = [np.linalg.qr(vectors)[0] for vectors in (ours.to_numpy(), theirs[:, :count])]
 
-    notes = []
-    if lone := len(rows) + len(right.history.assets) - 2 * len(ours):
-        notes.append(f"Cosines leave out {counted(lone, 'asset')} that only one side has.")
     if (left.scale == 1).all() != (right.scale == 1).all():
         notes.append("One side is of a covariance matrix and the other of a correlation matrix; see pca's scale.")
     depth = min(len(one), len(other))

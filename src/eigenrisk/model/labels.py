@@ -25,7 +25,7 @@ _COARSER = 1.1
 _INSIDE = 0.75
 """The share of squared loadings from which a component lies inside a group."""
 _PARTS_A_SIDE = 2
-_SHAPES = ("Level", "Slope", "Curvature")
+SHAPES = ("Level", "Slope", "Curvature")
 _CELLS_AT_ONCE = 200_000
 
 
@@ -179,7 +179,7 @@ class _Sets:
 
 def _shapes(vectors: Floats, curves: Curves) -> dict[int, str]:
     """Level, slope and curvature: the first components that cross zero never, once and twice along their curves."""
-    leading = vectors[:, : 4 * len(_SHAPES) * len(curves.names)]
+    leading = vectors[:, : 4 * len(SHAPES) * len(curves.names)]
     along = [leading[members] for members in curves.members]
     held = np.array([(part**2).sum(axis=0) for part in along])
     changes = np.array([sign_changes(part) for part in along])
@@ -191,12 +191,12 @@ def _shapes(vectors: Floats, curves: Curves) -> dict[int, str]:
         major = weights >= _MINOR * weights.max()
         shape = changes[weights.argmax(), column]
         alike = major & (changes[:, column] == shape) & spread[:, column]
-        if shape >= len(_SHAPES) or weights[alike].sum() <= _INSIDE * weights.sum():
+        if shape >= len(SHAPES) or weights[alike].sum() <= _INSIDE * weights.sum():
             continue
         if len(names) == 1:
-            found.setdefault(_SHAPES[shape], column)
+            found.setdefault(SHAPES[shape], column)
         elif shape or alike.sum() == 1:
             long = short_end[:, column] > 0
             sides = [" + ".join(names[side]) for side in (alike & long, alike & ~long) if side.any()]
-            found.setdefault(f"{' vs '.join(sides)}: {_SHAPES[shape]}", column)
+            found.setdefault(f"{' vs '.join(sides)}: {SHAPES[shape]}", column)
     return {column: name for name, column in found.items()}

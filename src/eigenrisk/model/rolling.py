@@ -12,9 +12,9 @@ from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.memory import require_room
 from eigenrisk.model.comparison import best_partners, cosines_between
-from eigenrisk.model.components import pca
+from eigenrisk.model.components import kept, pca
 from eigenrisk.model.display import Displayed
-from eigenrisk.model.labels import label_components
+from eigenrisk.model.labels import SHAPES, label_components
 
 _REPLACED = 0.5
 """A component whose cosine with its predecessor is lower is a new one in the old one's place."""
@@ -105,7 +105,10 @@ def rolling_pca(
         assets, vectors = found.history.assets, found.vectors.to_numpy()
         present = panel.assets.get_indexer(assets)
         likeness = cosines_between(latest[present], vectors)
-        places, order = best_partners(likeness) if row else (np.arange(len(found)),) * 2
+        # Small turns add up, so by cosine alone a curve's level can end in its slope's place.
+        shaped = np.isin(labels[0], SHAPES)[:, None]
+        same_shape = shaped & (labels[0][:, None] == found.labels.to_numpy()) if shaped.any() else 0
+        places, order = best_partners(np.abs(likeness) + same_shape) if row else (np.arange(len(found)),) * 2
         vectors = vectors[:, order] * np.where(likeness[places, order] < 0, -1, 1)
         latest[:, places] = 0
         latest[np.ix_(present, places)] = loadings[row][np.ix_(present, places)] = vectors
@@ -116,7 +119,14 @@ def rolling_pca(
 
     dates = panel.dates[np.array(stops) - 1]
     names = pd.Index([f"PC{rank + 1}" for rank in range(count)], name="component")
-    notes = (*panel.notes, *_remarks(loadings, cosines, panel.assets, names))
+    unlabelled = hierarchy.notes if hierarchy else ()
+    notes = (
+        *panel.notes,
+        *unlabelled,
+        *kept(count, n_components)[1],
+        *_remarks(loadings, cosines, panel.assets, names),
+    )
+    loadings.flags.writeable = False
     tables = [pd.DataFrame(table, dates, names) for table in (explained, ranks, labels, cosines)]
     return RollingComponents(
         tables[0], tables[1].astype("Int64"), tables[2], tables[3], loadings, panel.assets, window, notes

@@ -1,0 +1,46 @@
+"""Histories that a model could have produced, with the real one's fat tails, turbulent dates and gaps."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from eigenrisk.data.completion import spans, standardise
+from eigenrisk.linalg.arrays import Flags, Floats, Integers
+from eigenrisk.linalg.covariance import FactorCovariance
+from eigenrisk.linalg.eigen import positive_signs
+
+
+def simulations(
+    model: FactorCovariance, residuals: Floats, columns: Integers, observed: Flags, seed: int
+) -> Iterator[Floats]:
+    """Standardised histories, dates x assets, with the correlations of ``model``.
+
+    Shocks are the ``residuals`` of the assets ``columns`` with random signs, since fat tails and shared turbulence
+    widen a spectrum without any factor. So does filling in gaps, so each history loses and regains the same entries.
+    """
+    rng, n_periods, covered = np.random.default_rng(seed), len(residuals), spans(observed)
+    sizes = rng.standard_normal((model.size, n_periods))
+    sizes[columns] = residuals.T
+    seen = observed.T
+    sizes /= np.sqrt(np.mean(sizes**2, axis=1, where=seen, keepdims=True))
+    turbulence = np.sqrt(np.sum(sizes**2, axis=0, where=seen) / np.maximum(seen.sum(axis=0), 1))
+    sizes = np.where(seen, sizes, turbulence)
+    roots = [(members, _symmetric_root(block)) for members, block in model.remainder.blocks]
+    scale = np.sqrt(np.maximum(model.remainder.diagonal, 0))[:, None]
+    core = model.core_root * positive_signs(model.core_root, range(model.size))  # a solver's signs follow column order
+    rows, assets = np.nonzero(covered > 1)
+    while True:
+        shocks = sizes * (2 * rng.integers(0, 2, sizes.shape, dtype=np.int8) - 1)
+        history = scale * shocks
+        for members, root in roots:
+            history[members] = root @ shocks[members]
+        for loadings in (core, model.local_root):
+            history += loadings @ (rng.standard_normal((loadings.shape[1], n_periods)) * turbulence)
+        running = history.cumsum(axis=1)  # a return after a gap spans it
+        history[assets, rows] = running[assets, rows] - running[assets, rows - covered[rows, assets]]
+        yield standardise(np.where(seen, history, np.nan).T).z
+
+
+def _symmetric_root(matrix: Floats) -> Floats:
+    values, vectors = np.linalg.eigh(matrix)
+    return np.asarray(vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T)
