@@ -31,11 +31,22 @@ def test_the_answers_are_the_librarys_numbers():
     assert not left_out(page)
     assert f"{risk.volatility:.2%}" in page.answers["Portfolio risk"]
     assert f"{risk.tracking_error:.2%}" in page.answers["Active risk"]
-    assert f"{er.pca(returns).explained.iloc[0]:.1%}" in page.answers["What drives it"]
+    assert f"{er.pca(returns).explained.iloc[0]:.1%}" in page.answers["Market drivers"]
     assert er.backtest(returns, groups=groups, window=150, hold=50).verdict in page.answers["Best model"]
     assert download(page, "risk-by-asset.csv")["contribution"].sum() == pytest.approx(risk.volatility)
     assert f"150 days from {returns.index[-150]:%Y-%m-%d}" in words(page)
     assert "benchmark=benchmark, window=150, hold=50)" in words(page)
+
+
+def test_the_winners_bias_is_among_the_answers_and_absent_models_are_explained():
+    returns, _ = er.simulate(30, 200, ragged=False)
+    page, result = er.report(returns, window=25, hold=25), er.backtest(returns, window=25, hold=25)
+    biases, answer = result.summary()["bias"], page.answers["Forecast accuracy"]
+    for name in ("NestedFactors", result.best):
+        assert f"{biases[name]:.2f} times the forecast for {name}" in answer
+    assert f"{biases.max():.2f} times" in answer
+    assert "HPCA is left out, as it needs given groups" in words(page)
+    assert "Sample is left out" in words(page)
 
 
 def test_a_short_history_is_not_halved_for_the_current_model():

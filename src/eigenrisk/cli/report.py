@@ -9,6 +9,7 @@ from cyclopts import Parameter
 from eigenrisk.cli.holdings import Unit
 from eigenrisk.cli.options import AS_FOUND, Groups, Json, Prices, Reading, groups_in
 from eigenrisk.cli.output import print_json, print_line, print_notes, progress
+from eigenrisk.cli.overwriting import require_not_an_input
 from eigenrisk.data.holdings import read_weights
 from eigenrisk.data.record import record_of
 from eigenrisk.data.writing import whole_file
@@ -65,8 +66,7 @@ def run(
         Processes to use. By default all cores, if the run is long enough to gain.
     """
     files = {"groups": groups, "holdings": holdings, "benchmark": benchmark}
-    if output.exists() and any(path and path.exists() and output.samefile(path) for path in (*prices, *files.values())):
-        raise SettingError(f"{output} is one of the inputs. Give -o another name.")
+    require_not_an_input(output, *prices, *files.values())
     options = {
         **files,
         "uncovered": None if uncovered == "error" else uncovered,

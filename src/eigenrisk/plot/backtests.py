@@ -96,8 +96,8 @@ def bias(result: Backtest) -> Chart:
     bands = [band("y", row - 0.5, row + 0.5) for row in range(0, len(models), 2)]
     return Chart(
         "Bias of each model's forecasts",
-        "At 1 the forecasts were right; at 1.5 risk ran half as high again. Bars are 95% intervals. The model's own "
-        "optimised portfolio is the hard test; active ones are long-short.",
+        "Right of 1, the model understated risk; left of 1, it overstated it. Lines are 95% intervals. The hard test "
+        "is the model's own optimised portfolio. Active ones are long-short.",
         points,
         {
             "xaxis": axis("Realised over forecast risk") | scale,

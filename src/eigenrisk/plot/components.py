@@ -46,10 +46,12 @@ def spectrum(components: Components | Mapping[str, Components], count: int = 30)
     ]
     most = max(map(len, shown))
     ticks = range(1, most + 1) if most <= 12 else [1, *range(5, most + 1, 5 * (1 + most // 60))]
-    bound = " PCA leads by construction, so only a backtest can rank the two." * ({"PCA", "HPCA"} <= set(named))
+    guide = "Where the curve flattens, further components add little."
+    if {"PCA", "HPCA"} <= set(named):
+        guide += " PCA always leads here, so only a backtest can rank the two."
     return Chart(
         "Cumulative share of variance explained",
-        f"Where the curve flattens, further components add little.{bound}",
+        guide,
         curves,
         {
             "xaxis": axis("Number of components", tickvals=list(ticks), showgrid=False, zeroline=False),
@@ -74,10 +76,12 @@ def eigenportfolio(components: Components, component: str = "PC1", top: int = 16
         level = head.hierarchy.levels[0]
         group = dict(zip(head.history.assets, np.array(level.names)[level.codes], strict=True))
         weights = weights.rename(lambda asset: f"{asset} · {group[asset]}")
-    which = f"The largest {'longs and shorts ' * bool(shorts)}of {count:,} positions. " if count > top else ""
+    guide = "An eigenportfolio is the mix of assets whose return is the component."
+    if count > top:
+        guide += f" These are the largest {'longs and shorts ' if shorts else ''}of its {count:,} positions."
     return bar_chart(
         f"Weights of the eigenportfolio {titled(head)[-1]}",
-        f"{which}An eigenportfolio is the mix of assets whose return is the component.",
+        guide,
         weights,
         "Weight, % of gross exposure",
         ".3~p",
@@ -107,7 +111,7 @@ def eigenportfolio_paths(components: Components, count: int = 4) -> Chart:
     scale = value_axis(pd.DataFrame(np.hstack([own[:, (own > 0).all(axis=0)], paths.iloc[rows]])), history.additive)
     return Chart(
         f"{'Running total' if history.additive else 'Value'} of the leading eigenportfolios",
-        "Each has a gross exposure of 1. The weights are chosen with hindsight, so they are not strategies to follow.",
+        "In each, longs and shorts add up to 1. The weights use hindsight, so these are not strategies to follow.",
         [grey, *lines(paths)],
         {"xaxis": time_axis(history.dates), "yaxis": scale},
         440,
@@ -126,7 +130,7 @@ def factor_paths(model: RiskModel, count: int = 5) -> Chart:
     return Chart(
         f"{'Running total' if additive else 'Value'} of the risk model's leading factors",
         f"Each factor's portfolio is scaled to a volatility of {'1' if additive else '10%'} a year, so that the "
-        "lines can be compared.",
+        "lines can be compared. The factors are found with hindsight.",
         lines(paths),
         {
             "xaxis": time_axis(paths.index),

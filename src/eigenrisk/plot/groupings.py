@@ -70,7 +70,7 @@ def dendrogram(returns: object, clusters: object = None) -> Chart:
     guide += " Blue and green mark the clusters in turn." if along.groups else ""
     guide += f" Only the top {_MOST_MERGES} joins are drawn." if hidden else ""
     layout: Properties = {
-        "xaxis": axis(f"{tree.method.capitalize()} distance", range=[0, 1.02 * top.max() or 1]),
+        "xaxis": axis(f"Dissimilarity ({tree.method.capitalize()} distance)", range=[0, 1.02 * top.max() or 1]),
         "yaxis": along.axis(MOST_NAMED if count <= MOST_NAMED else 40, 52) | {"range": [count - 0.5, -0.5]},
         "showlegend": False,
     }

@@ -22,6 +22,8 @@ from eigenrisk.plot.chart import Chart, Drawing
 from eigenrisk.plot.style import DIVERGING, INK, Properties, hover, literal
 
 _MOST_WHOLE, _BLOCKS = 600, 400
+_BESIDE = {"title": {"text": "Correlation", "side": "right"}}
+_BENEATH = {"title": {"text": "Correlation", "side": "bottom"}, "orientation": "h", "y": -0.01, "yanchor": "top"}
 Order = Literal["dendrogram", "taxonomy", "given"] | pd.Index
 
 
@@ -49,16 +51,14 @@ def correlation(source: object, order: Order | None = None, *, groups: object = 
             source.assets,
             source.history,
         )
-        guide = "What the model expects, on the same scale. Speckle that it takes for noise is gone."
+        guide = "What the model expects, on the same scale. It smooths away what it takes for noise."
     elif isinstance(source, ResidualSpectrum):
         left = source.residuals
         reach = 50 if left.shape[1] > MOST_NAMED else 100
         title = f"Correlations left by {counted(source.n_factors, 'factor')} of {source.estimator}"
         matrix, assets = unit_length(left.to_numpy()), left.columns
         returns = Panel(matrix, left.index, assets, 252)
-        guide = (
-            "Speckle is noise, and blue blocks are shared risk. Taking out a group's factor turns it a little orange."
-        )
+        guide = "Scattered colour is noise. A blue block is shared risk that the factors miss."
     else:
         sample = SortedReturns.read(source)
         title, matrix, assets, returns = "Sample correlations", unit_length(sample.z), sample.assets, source
@@ -94,7 +94,8 @@ def _map(title: str, guide: str, matrix: RiskModel | Floats, rows: Integers, alo
     blocks, scale = np.arange(count) * size // count, size / count
     starts = np.searchsorted(blocks, np.arange(size + 1)).tolist()
     names = [
-        f"{assets[start]}" + f" and {stop - start - 1} more" * (stop - start > 1) for start, stop in pairwise(starts)
+        f"{assets[start]} and {stop - start - 1} more" if stop - start > 1 else str(assets[start])
+        for start, stop in pairwise(starts)
     ]
     # The invisible mark keeps Plotly from taking a name such as 7203 for a position.
     names = [f"{literal(name)}\N{ZERO WIDTH SPACE}" for name in distinct(names)]
@@ -109,12 +110,15 @@ def _map(title: str, guide: str, matrix: RiskModel | Floats, rows: Integers, alo
     }
     edges = ((along.edges + 0.5) * scale - 0.5).tolist()
     # Few assets tend to be highly correlated, and on dark cells a dark line needs a pale one under it.
-    pens = [{"color": "white", "width": 3}] * (count <= MOST_NAMED) + [{"color": INK, "width": 1}]
+    pale, dark = {"color": "white", "width": 3}, {"color": INK, "width": 1}
+    pens = [pale, dark] if count <= MOST_NAMED else [dark]
     outlines = [
         {"type": "rect", "x0": low, "y0": low, "x1": high, "y1": high, "line": pen}
         for pen in pens
         for low, high in pairwise(edges)
     ]
+    if along.groups:
+        guide += " Boxes outline the groups."
     if size < count:
         guide += f" Each cell averages about {count / size:.0f} neighbouring assets a side."
     elif count > MOST_NAMED and not along.groups:
@@ -141,7 +145,3 @@ def _map(title: str, guide: str, matrix: RiskModel | Floats, rows: Integers, alo
         "coloraxis.colorbar": bar | _BENEATH,
     }
     return Chart(title, guide, [cells], layout, min(700, 340 + 12 * count), narrow, square=True)
-
-
-_BESIDE = {"title": {"text": "Correlation", "side": "right"}}
-_BENEATH = {"title": {"text": "Correlation", "side": "bottom"}, "orientation": "h", "y": -0.01, "yanchor": "top"}

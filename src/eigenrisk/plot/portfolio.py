@@ -18,7 +18,7 @@ Split = Literal["factor", "group", "asset"]
 def _prefix(risk: Risk, active: bool) -> str:
     if active and risk.tracking_error is None:
         raise SettingError("Active risk needs a benchmark. Give one to risk().")
-    return "active_" * active
+    return "active_" if active else ""
 
 
 @Drawing
@@ -53,8 +53,8 @@ def exposures(risk: Risk, *, active: bool = False, top: int = 10) -> Chart:
     sizes = _in_deviations(risk, column).to_frame(column)
     return bar_chart(
         "Active factor exposures" if active else "Factor exposures",
-        f"What the portfolio gains{' on the benchmark' if active else ''} if one factor rises by a year's standard "
-        'deviation and the others stand still. "A vs B" rises when A beats B.',
+        f"What the portfolio gains{' on the benchmark' if active else ''} if one factor rises by its typical "
+        "yearly move (one standard deviation) and the others stand still.",
         largest(sizes, column, top)[column],
         "Gain, in the data's units" if additive else "Gain, % of the portfolio",
         risk_format(additive),

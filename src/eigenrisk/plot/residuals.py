@@ -42,10 +42,10 @@ def residual_correlations(check: GroupResiduals | ResidualSpectrum, *, log: bool
     else:
         title = f"Spread of the correlations that {check.estimator} leaves"
         [colour] = colours([check.estimator])
-    guide = f"Bars wider than the curve are links that chance cannot explain, among {counted(found.n_pairs, 'pair')}."
+    guide = f"If the {counted(found.n_pairs, 'pair')} were unrelated, the bars would follow the curve."
     upward = axis("Density")
     if log:
-        title, guide = f"{title}, log scale", "The log scale shows the tails: a few pairs with strong links."
+        title, guide = f"{title}, log scale", "Bars far outside the curve are the pairs with strong links."
         reach = np.log10([merged[merged > 0].min() / 3, 2 * max(merged.max(), found.histogram["noise"].max())])
         upward = axis("Density (log scale)", "~r", type="log", range=reach.tolist(), dtick=1)
     return Chart(
@@ -75,10 +75,13 @@ def residual_spectrum(check: ResidualSpectrum) -> Chart:
         "hovertemplate": hover("Eigenvalue %{x:.2f}"),
     }
     word = {"text": "Limit", "x": limit, "yref": "paper", "y": 1, "yanchor": "top", "xanchor": "right"}
-    tallest = 1.1 * max(histogram.to_numpy().max(), check.marchenko_pastur.median())
+    # The curve shoots up near zero when assets are about as many as dates, and must not flatten the bars.
+    bars = histogram.to_numpy().max()
+    tallest = 1.1 * np.clip(check.marchenko_pastur.max(), bars, 2 * bars)
     return Chart(
         f"Eigenvalues left by {counted(check.n_factors, 'factor')} of {check.estimator}",
-        "An eigenvalue beyond the limit, the most that simulations of the model give, is risk that the model misses.",
+        "A triangle right of the limit, which simulations of the model set, is missed risk. The Marchenko-Pastur "
+        "curve is what pure noise gives in theory.",
         [
             _bars(histogram["density"], "Observed", colour),
             _curve(histogram["null"], "Simulated model", color=INK, width=1.2, shape="hvh"),

@@ -26,17 +26,15 @@ def eigenvectors(
     """The loadings of the first ``count`` components by group, each overlaid with its match among ``second``."""
     head = first.head(count)
     tables, titles = [head.vectors], titled(head).tolist()
-    captions = [f"<b>{literal(title, 70)}</b>" for title in titles]
+    captions, brief = ([f"<b>{literal(title, most)}</b>" for title in titles] for most in (70, 40))
     if second is not None:
         # Matching only the few that are drawn could take a partner that suits a later component better.
         pair = compare_components(first, second, max(count, MATCHED))
         tables = [pair.first_vectors, pair.second_vectors]
-        captions = [
-            f"{caption}<br>{literal(names[1])}'s match, at a cosine of {cosine:.2f}: {literal(label, 64)}"
-            for caption, cosine, label in zip(
-                captions, pair.matches["cosine"], pair.matches["match_label"], strict=False
-            )
-        ]
+        for row, match in enumerate(pair.matches.head(len(titles)).itertuples()):
+            line = f"<br>{literal(names[1])}'s match (similarity {match.cosine:.2f})"
+            captions[row] += f"{line}: {literal(match.match_label, 84)}"
+            brief[row] += line
     hierarchy, assets = first.hierarchy or (second.hierarchy if second else None), tables[0].index
     if hierarchy:
         by_name = assets[name_order(assets)]
@@ -77,13 +75,11 @@ def eigenvectors(
         "legend": {"itemsizing": "constant", "y": 1},
     }
     narrow = within("xaxis", along.axis(24, 20)) | {"xaxis.tickangle": -90}
-    for row, title in enumerate(titles[:rows]):
-        cosine = captions[row].partition("<br>")[2].partition(":")[0]
-        narrow[f"annotations.{row}.text"] = f"<b>{literal(title, 40)}</b><br>{cosine}".removesuffix("<br>")
-    guide = "Assets on the same side of zero move together in that component."
+    narrow |= {f"annotations.{row}.text": text for row, text in enumerate(brief)}
+    guide = "A loading is how strongly an asset follows a component. Those on the same side of zero move together."
     return Chart(
         "What the leading components hold",
-        guide if second is None else f"{guide} A cosine of 1 means that both methods found the same direction.",
+        guide if second is None else f"{guide} At a similarity of 1, both methods found the same pattern.",
         dots,
         layout,
         130 + 165 * rows,

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 
 from eigenrisk import plot
@@ -22,6 +21,7 @@ _MODELS = {
     "LedoitWolf": "the sample matrix, blended with a simple target.",
     "Sample": "the covariance as measured, noise and all.",
 }
+_NEEDS = {"HPCA": "given groups, such as sectors", "Sample": "clearly more dates in each fit than assets"}
 
 
 def backtest_section(result: Backtest, current: str, notes: Sequence[str]) -> Section:
@@ -29,32 +29,54 @@ def backtest_section(result: Backtest, current: str, notes: Sequence[str]) -> Se
     summary, dates, settings = result.summary(), result.returns.index, result.settings
     unit, hold = period(result.periods_per_year), settings["hold"]
     every = hold if isinstance(hold, str) else unit if hold == 1 else f"{hold} {unit}s"
-    limit = "long-only" if settings.get("long_only") else "unconstrained"
+    limit = "long positions only" if settings.get("long_only") else "short positions allowed"
     lead = (
-        f"Every {every}, each model was fitted on the previous {settings['window']} {unit}s, and its {limit} "
-        f"minimum-variance portfolio was held until the next fit, without trading costs: "
-        f"{counted(len(result.turnover), 'fit')}, tested from {day(dates[0])} to {day(dates[-1])}. A better risk model "
-        "builds a quieter portfolio, and forecasts its risk more closely."
+        f"Every {every}, each model was fitted on the previous {settings['window']} {unit}s, and built the portfolio "
+        f"that it thought least risky (minimum variance, {limit}). That was held until the next fit, without "
+        f"trading costs: {counted(len(result.turnover), 'fit')}, tested from {day(dates[0])} to {day(dates[-1])}. "
+        "A better risk model builds a quieter portfolio, and forecasts its risk more closely."
     )
     scored = summary.index[summary["volatility"].notna()]
     blocks: list[Block] = [
         _results(result, summary),
-        Notes("The models", [f"{name}: {_MODELS[name]}" for name in summary.index if name in _MODELS]),
+        Notes("The models", _described(summary.index)),
         plot.backtest_paths.chart(result),
         Exhibit({name: plot.realised_volatility.chart(result, name) for name in scored}),
         plot.bias.chart(result),
         Notes("Notes on the backtest", notes),
     ]
-    answer = f"In a backtest of minimum-variance portfolios, {result.verdict}"
-    if result.best is None:
-        answer = result.verdict
-    if current in scored and np.isfinite(bias := summary["bias"][current]):
-        answer += f" The portfolio of {current}, the model used here, ran at {bias:.2f} times its forecast risk."
+    answers = {"Best model": _best(result, notes)}
+    if len(biases := summary["bias"].dropna()):
+        answers["Forecast accuracy"] = _accuracy(biases, current, result.best)
+    return Section("Backtest", lead, blocks, answers)
+
+
+def _described(tested: pd.Index) -> list[str]:
+    lines = [f"{name}: {_MODELS[name]}" for name in tested if name in _MODELS]
+    return lines + [f"{name} is left out, as it needs {need}." for name, need in _NEEDS.items() if name not in tested]
+
+
+def _best(result: Backtest, notes: Sequence[str]) -> str:
+    length = counted(len(result.returns), period(result.periods_per_year))
+    sentences = [f"Each model's least risky portfolio was tested on {length} that it had not seen.", result.verdict]
     if result.additive:
-        answer += " Volatility is in the data's units a year."
+        sentences.append("Volatility is in the data's units a year.")
     if jumps := [note for note in notes if _DECIDED_BY_A_JUMP in note]:
-        answer += f" Take care: {jumps[0]}" + " The backtest's notes name more such moves." * (len(jumps) > 1)
-    return Section("Backtest", lead, blocks, {"Best model": answer})
+        sentences.append(f"Take care: {jumps[0]}")
+    if len(jumps) > 1:
+        sentences.append("The backtest's notes name more such moves.")
+    return " ".join(sentences)
+
+
+def _accuracy(biases: pd.Series, current: str, best: str | None) -> str:
+    """The quietest portfolio may still be far riskier than its model said, so a winner's bias is always given."""
+    roles = {best: "the winner", current: "the model used on this page"}
+    named = [name for name in dict.fromkeys([current, best]) if name and name in biases]
+    parts = [f"{biases[name]:.2f} times the forecast for {name}, {roles[name]}" for name in named]
+    if len(others := biases.drop(named)):
+        ends = dict.fromkeys(f"{end:.2f}" for end in (others.min(), others.max()))
+        parts.append(f"{' to '.join(ends)} times for {counted(len(others), 'other model')}")
+    return f"The risk of those portfolios came out at {'; '.join(parts)}. At 1, the forecasts were right."
 
 
 def _results(result: Backtest, summary: pd.DataFrame) -> Table:
@@ -70,14 +92,14 @@ def _results(result: Backtest, summary: pd.DataFrame) -> Table:
         "return": ("Return", ".1%"),
         "sharpe": ("Sharpe ratio", ".2f"),
         "drawdown": ("Worst drawdown", ".1%"),
-        "turnover": ("Turnover", ",.0%"),
+        "turnover": ("Turnover per fit", ",.0%"),
         "leverage": ("Leverage", ".1f"),
         **({"failures": ("Failed fits", ".0f")} if summary["failures"].any() else {}),
     }
     guide = (
-        "Annual figures, lowest volatility first. A p-value under 0.05 means that the gap to the best model is "
-        "unlikely to be luck. Bias is realised over forecast risk, date by date. Turnover is buys plus sells at "
-        "each fit."
+        "Lowest volatility first; volatility and return are annual. A p-value under 0.05 means that the gap to the "
+        "best model is unlikely to be luck. Bias is realised over forecast risk, taken date by date, so it can differ "
+        "from the ratio of the two columns. Turnover is buys plus sells, and leverage is longs plus shorts."
     )
     if not result.additive:
         guide += " Sharpe ratios take the return on cash as zero."

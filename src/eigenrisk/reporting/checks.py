@@ -23,8 +23,9 @@ def checks_section(market: Market) -> Section:
     if len(panel.assets) < _FEWEST_ASSETS:
         raise DataError(f"Tests of what factors leave unexplained say little with fewer than {_FEWEST_ASSETS} assets.")
     lead = (
-        "A factor model assumes that what its factors leave, the residuals, is noise. These checks put that to PCA "
-        f"and HPCA, on the {span(panel)}. The backtest shows how much a failure matters."
+        "A factor model assumes that the moves which its factors do not explain, the residuals, are unrelated from "
+        f"one asset to the next. These checks test that for PCA and HPCA, on the {span(panel)}. They do not test "
+        "the risk model used on this page; the backtest does."
     )
     blocks: list[Block] = [*panel.notes[len(market.panel.notes) :]]
     hpca = market.hpca
@@ -52,7 +53,10 @@ def _across_groups(market: Market, panel: Panel) -> list[Block]:
         f"HPCA assumes that groups are linked through their first components alone. {check.verdict}",
         SideBySide([plot.residual_correlations.chart(check, log=log) for log in (False, True)]),
         Table(
-            "The strongest links across groups", "Pairs that share something which their groups miss.", pairs, columns
+            "The strongest links across groups",
+            "Pairs that still move together, or apart, once the move of each group is taken out.",
+            pairs,
+            columns,
         ),
     ]
 
@@ -72,9 +76,10 @@ def _after_factors(market: Market, panel: Panel, hpca: RiskModel | None) -> list
         plot.correlation.chart(check, order[order.isin(check.residuals.columns)], groups=market.groups)
         for check in checks
     ]
-    verdicts = " ".join(check.verdict for check in checks)
     return [
-        verdicts,
+        "An eigenvalue measures the strength of a pattern in the residuals. One that is larger than noise can "
+        "produce points to a missing factor.",
+        *(check.verdict for check in checks),
         SideBySide([plot.residual_spectrum.chart(check) for check in checks]),
         SideBySide(maps),
         Notes("Notes on the checks", list(dict.fromkeys(note for check in checks for note in check.notes))),

@@ -1,7 +1,6 @@
 """The section on what drives the market."""
 
 from eigenrisk import plot
-from eigenrisk.errors import counted
 from eigenrisk.model.comparison import compare_components
 from eigenrisk.model.components import Components
 from eigenrisk.model.risk_model import RiskModel
@@ -9,7 +8,7 @@ from eigenrisk.plot.vectors import MATCHED
 from eigenrisk.reporting.blocks import Block, Exhibit, Section
 from eigenrisk.reporting.market import COMPONENTS, Market
 from eigenrisk.reporting.tables import Table
-from eigenrisk.reporting.wording import joined, span
+from eigenrisk.reporting.wording import NAMES, joined, span
 
 _DRAWN = 4
 
@@ -17,7 +16,8 @@ _DRAWN = 4
 def components_section(market: Market, model: RiskModel) -> Section:
     pca, additive = market.pca, market.panel.additive
     lead = (
-        f"Principal components (PCA) are the uncorrelated patterns that explain the most variance. These are of the "
+        "Principal component analysis (PCA) finds the uncorrelated patterns, or components, that explain most of how "
+        "the assets move. These come from the "
         f"{'covariance' if additive else 'correlation'} matrix of the {span(market.panel)}."
     )
     hpca = None
@@ -28,7 +28,10 @@ def components_section(market: Market, model: RiskModel) -> Section:
     else:
         hpca = market.hpca.components(COMPONENTS)
         basis = "given groups" if market.taxonomy else "clusters"
-        lead += f" Hierarchical PCA (HPCA) builds its own from the {basis}, so that each lies between groups or in one."
+        lead += (
+            f" Hierarchical PCA (HPCA) starts from the {basis}, so each of its components is a move of whole groups "
+            "or a move inside one."
+        )
     blocks: list[Block] = [plot.spectrum.chart({"PCA": pca, "HPCA": hpca} if hpca else {"PCA": pca}), _table(pca, hpca)]
     drawn = _DRAWN
     if market.curves is None:
@@ -43,24 +46,25 @@ def components_section(market: Market, model: RiskModel) -> Section:
     ]
     if len(model.factors):
         blocks.append(plot.factor_paths.chart(model))
-    return Section("Components", lead, blocks, {"What drives it": _answer(pca.head(max(1, min(drawn, len(pca) - 1))))})
+    return Section("Components", lead, blocks, {"Market drivers": _answer(pca.head(max(1, min(drawn, len(pca) - 1))))})
 
 
 def _answer(head: Components) -> str:
     (label, *labels), (share, *shares) = head.labels.tolist(), head.explained.tolist()
-    answer = f"The first component, “{label}”, explains {share:.1%} of the variance."
+    answer = f"The strongest common pattern, “{label}”, explains {share:.1%} of the assets' variance."
     if not labels:
         return answer
     others = joined([f"“{label}” ({share:.1%})" for label, share in zip(labels, shares, strict=True)])
-    total = f"these {counted(len(head), 'component')} explain {head.explained.sum():.1%}"
-    return f"{answer} Next {'come' if len(labels) > 1 else 'comes'} {others}. Together, {total}."
+    verb = "come" if len(labels) > 1 else "comes"
+    return f"{answer} Next {verb} {others}. Together they explain {head.explained.sum():.1%}."
 
 
 def _table(pca: Components, hpca: Components | None) -> Table:
     table = pca.head(MATCHED).summary()
     columns = {"label": ("Reads as", ""), "explained": ("Share", ".1%"), "cumulative": ("Cumulative", ".1%")}
-    guide = "Shares are of the total variance. Names are read from the loadings; one with no clear theme is mixed."
+    guide = f"Shares are of the total variance. {NAMES}"
     if hpca:
         table = table.join(compare_components(pca, hpca, MATCHED).matches.drop(columns="label"))
-        columns |= {"match_label": ("Match in HPCA", ""), "cosine": ("Cosine", ".2f")}
+        columns |= {"match_label": ("Match in HPCA", ""), "cosine": ("Similarity", ".2f")}
+        guide += " Similarity is the cosine between the two: 1 is the same pattern, and 0 an unrelated one."
     return Table("The leading components", guide, table, columns)

@@ -55,6 +55,7 @@ def _answer(findings: pd.DataFrame) -> str:
     answer = "The audit found no suspect values."
     if parts:
         answer = f"The audit has {counted(len(faults), 'finding')} worth a look: {joined(parts)}."
+        answer += " The Data section gives the dates, and what was done."
     if ragged:
         answer += f" The history starts late, ends early or has gaps for {counted(ragged, 'asset')}."
     return answer

@@ -124,7 +124,7 @@ def report(
 
     def tested() -> Section:
         if not backtest:
-            raise DataError("It was turned off.")
+            return Section("Backtest", "Left out, as it was turned off.")
         result = walk.backtest(
             panel,
             groups=groups,

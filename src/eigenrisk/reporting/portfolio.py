@@ -9,7 +9,7 @@ from eigenrisk.plot.portfolio import Split
 from eigenrisk.portfolio.attribution import SPECIFIC, Risk, largest
 from eigenrisk.reporting.blocks import Block, Exhibit, Headlines, Notes, Section
 from eigenrisk.reporting.tables import Table, risk_spec, shown
-from eigenrisk.reporting.wording import joined, period, span
+from eigenrisk.reporting.wording import NAMES, joined, period, span
 
 _TITLE = "Portfolio"
 _WORTH_NAMING = 0.02
@@ -17,18 +17,20 @@ _WORTH_NAMING = 0.02
 
 def portfolio_section(risk: Risk | None) -> Section:
     if risk is None:
-        return Section(_TITLE, "Left out, as no holdings were given. Add them to see their risk and its sources.")
+        return Section(_TITLE, "Left out, as no holdings were given. Add them (--holdings) to see their risk.")
     model, has_benchmark = risk.model, risk.tracking_error is not None
     splits: list[Split] = ["factor", "group", "asset"] if len(risk.by_group) > 1 else ["factor", "asset"]
     blocks: list[Block] = [Headlines(_headlines(risk)), Notes("Notes on the holdings", risk.notes)]
-    for active in (False, True)[: 1 + has_benchmark]:
-        charts = [plot.contributions.chart(risk, by, active=active) for by in splits]
-        views = {f"By {by}": chart for by, chart in zip(splits, charts, strict=True)}
+    for active in [False, True] if has_benchmark else [False]:
+        views = {f"By {by}": plot.contributions.chart(risk, by, active=active) for by in splits}
         if active:
             blocks.append("Active risk is that of the portfolio less its benchmark. Its total is the tracking error.")
         blocks += [Exhibit(views), plot.exposures.chart(risk, active=active)]
     blocks += [_table(risk, by, getattr(risk, f"by_{by}")) for by in splits]
-    lead = f"Forecasts by the {model.estimator} model, fitted on the {span(model.history)}."
+    lead = (
+        f"Forecasts by the {model.estimator} risk model, fitted on the {span(model.history)}. Its factors are "
+        f"patterns that many assets share. {NAMES}"
+    )
     return Section(_TITLE, lead, blocks, _answers(risk))
 
 
@@ -61,8 +63,8 @@ def _answers(risk: Risk) -> dict[str, str]:
     if risk.tracking_error is None:
         return {"Portfolio risk": total}
     beta = "" if risk.beta is None else f", with a beta of {shown(risk.beta, '.2f')}"
-    active = f"Its tracking error is {shown(risk.tracking_error, size)} a year{beta}.{_sources(risk, 'active_')}"
-    return {"Portfolio risk": total, "Active risk": active}
+    active = f"The tracking error against the benchmark is {shown(risk.tracking_error, size)} a year{beta}."
+    return {"Portfolio risk": total, "Active risk": active + _sources(risk, "active_")}
 
 
 def _sources(risk: Risk, prefix: str) -> str:
@@ -71,9 +73,9 @@ def _sources(risk: Risk, prefix: str) -> str:
         shares = shares[shares >= min(_WORTH_NAMING, shares.iloc[0])]
         return joined([f"{name.format(each)} ({share:.0%})" for each, share in shares.items() if share > 0])
 
-    factors = leading(risk.by_factor, "“{}”").replace(f"“{SPECIFIC}”", "single assets' own risk")
+    factors = leading(risk.by_factor, "“{}”").replace(f"“{SPECIFIC}”", "asset-specific risk")
     by, table = ("group", risk.by_group) if len(risk.by_group) > 1 else ("asset", risk.by_asset)
-    return f" By factor, the most comes from {factors}; by {by}, from {leading(table)}." if factors else ""
+    return f" Its largest shares by factor: {factors}. By {by}: {leading(table)}." if factors else ""
 
 
 def _table(risk: Risk, by: str, table: pd.DataFrame) -> Table:

@@ -32,7 +32,7 @@ def structure_section(market: Market, model: RiskModel) -> Section:
     members = clusters.rename_axis("asset")
     if taxonomy and len(taxonomy.levels[0].names) > 1 and count > 1:
         comparison = compare_groups(taxonomy, clusters)
-        found += f" Below, they are set against the given groups. {comparison.verdict} An index of 0 is chance."
+        found += f" {comparison.verdict} That index is 1 if clusters and given groups are the same, and 0 by chance."
         blocks += [found, plot.sankey.chart(comparison)]
         astray = members.index.isin(comparison.disagreements.index)
         members = members.assign(group=comparison.labels["first"], agree=["no" if each else "yes" for each in astray])
@@ -41,24 +41,23 @@ def structure_section(market: Market, model: RiskModel) -> Section:
     if count > 1:
         columns = {"cluster": ("Cluster", ""), "group": ("Given group", ""), "agree": ("They agree", "")}
         members = members.sort_values([name for name in ("agree", "cluster") if name in members], kind="stable")
-        blocks.append(
-            Table(
-                "Clusters",
-                "A cluster is named after the groups that it most resembles, or else its most central members.",
-                members,
-                columns,
-            )
-        )
+        namesake = "its most central members"
+        if taxonomy:
+            namesake = f"the groups that it most resembles, or else {namesake}"
+        blocks.append(Table("Clusters", f"A cluster is named after {namesake}.", members, columns))
 
     shared = market.order[market.order.isin(model.assets)]
     if len(shared) > 1:
         pair = [plot.correlation.chart(source, shared, groups=market.groups) for source in (model.history, model)]
         blocks += [
-            f"The risk model is fitted on the {span(model.history)}. Here it stands beside the sample matrix of "
-            "those dates. It favours the recent ones, so its overall level may differ.",
+            f"The risk model is fitted on the {span(model.history)}. Below, its correlations stand beside those "
+            "measured on the same dates. The model gives recent dates more weight, so it may be darker or paler.",
             SideBySide(pair),
         ]
-    lead = f"How {counted(len(market.panel.assets), 'asset')} moved together over the {span(market.panel)}."
+    lead = (
+        f"How {counted(len(market.panel.assets), 'asset')} moved together over the {span(market.panel)}. "
+        "Clusters are sets of assets that move alike, found from the data alone."
+    )
     return Section("Structure", lead, blocks)
 
 

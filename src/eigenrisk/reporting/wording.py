@@ -8,6 +8,10 @@ from eigenrisk.data.dates import day
 from eigenrisk.data.panel import Panel
 from eigenrisk.errors import counted
 
+NAMES = (
+    "Names are read from the data: “A + B” move together, “A vs B” rises when A beats B, “Short A” rises when A "
+    "lags, and “Mixed” has no clear theme."
+)
 _PERIODS = {365: "day", 252: "day", 52: "week", 12: "month", 4: "quarter", 1: "year"}
 
 
