@@ -31,6 +31,8 @@ def test_the_answers_are_the_librarys_numbers():
     assert not left_out(page)
     assert f"{risk.volatility:.2%}" in page.answers["Portfolio risk"]
     assert f"{risk.tracking_error:.2%}" in page.answers["Active risk"]
+    shares = risk.by_asset["active_risk_share"]
+    assert f"By asset: {shares.idxmax()} ({shares.max():.0%})" in page.answers["Active risk"]
     assert f"{er.pca(returns).explained.iloc[0]:.1%}" in page.answers["Market drivers"]
     assert er.backtest(returns, groups=groups, window=150, hold=50).verdict in page.answers["Best model"]
     assert download(page, "risk-by-asset.csv")["contribution"].sum() == pytest.approx(risk.volatility)
@@ -41,7 +43,7 @@ def test_the_answers_are_the_librarys_numbers():
 def test_the_winners_bias_is_among_the_answers_and_absent_models_are_explained():
     returns, _ = er.simulate(30, 200, ragged=False)
     page, result = er.report(returns, window=25, hold=25), er.backtest(returns, window=25, hold=25)
-    biases, answer = result.summary()["bias"], page.answers["Forecast accuracy"]
+    biases, answer = result.summary()["bias"], page.answers["Accuracy"]
     for name in ("NestedFactors", result.best):
         assert f"{biases[name]:.2f} times the forecast for {name}" in answer
     assert f"{biases.max():.2f} times" in answer

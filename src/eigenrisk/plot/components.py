@@ -111,7 +111,7 @@ def eigenportfolio_paths(components: Components, count: int = 4) -> Chart:
     scale = value_axis(pd.DataFrame(np.hstack([own[:, (own > 0).all(axis=0)], paths.iloc[rows]])), history.additive)
     return Chart(
         f"{'Running total' if history.additive else 'Value'} of the leading eigenportfolios",
-        "In each, longs and shorts add up to 1. The weights use hindsight, so these are not strategies to follow.",
+        "Each has a gross exposure of 1. The weights use hindsight, so these are not strategies to follow.",
         [grey, *lines(paths)],
         {"xaxis": time_axis(history.dates), "yaxis": scale},
         440,

@@ -58,7 +58,7 @@ def correlation(source: object, order: Order | None = None, *, groups: object = 
         title = f"Correlations left by {counted(source.n_factors, 'factor')} of {source.estimator}"
         matrix, assets = unit_length(left.to_numpy()), left.columns
         returns = Panel(matrix, left.index, assets, 252)
-        guide = "Scattered colour is noise. A blue block is shared risk that the factors miss."
+        guide = "Scattered colour and faint orange in a group are expected. A blue block is missed risk."
     else:
         sample = SortedReturns.read(source)
         title, matrix, assets, returns = "Sample correlations", unit_length(sample.z), sample.assets, source

@@ -47,7 +47,7 @@ def backtest_section(result: Backtest, current: str, notes: Sequence[str]) -> Se
     ]
     answers = {"Best model": _best(result, notes)}
     if len(biases := summary["bias"].dropna()):
-        answers["Forecast accuracy"] = _accuracy(biases, current, result.best)
+        answers["Accuracy"] = _accuracy(biases, current, result.best)
     return Section("Backtest", lead, blocks, answers)
 
 
@@ -76,7 +76,7 @@ def _accuracy(biases: pd.Series, current: str, best: str | None) -> str:
     if len(others := biases.drop(named)):
         ends = dict.fromkeys(f"{end:.2f}" for end in (others.min(), others.max()))
         parts.append(f"{' to '.join(ends)} times for {counted(len(others), 'other model')}")
-    return f"The risk of those portfolios came out at {'; '.join(parts)}. At 1, the forecasts were right."
+    return f"The risk of those portfolios came out at {'; '.join(parts)}. Exact forecasts give 1."
 
 
 def _results(result: Backtest, summary: pd.DataFrame) -> Table:
@@ -97,7 +97,7 @@ def _results(result: Backtest, summary: pd.DataFrame) -> Table:
         **({"failures": ("Failed fits", ".0f")} if summary["failures"].any() else {}),
     }
     guide = (
-        "Lowest volatility first; volatility and return are annual. A p-value under 0.05 means that the gap to the "
+        "Lowest first. Volatilities and any returns are annual. A p-value under 0.05 means that the gap to the "
         "best model is unlikely to be luck. Bias is realised over forecast risk, taken date by date, so it can differ "
         "from the ratio of the two columns. Turnover is buys plus sells, and leverage is longs plus shorts."
     )

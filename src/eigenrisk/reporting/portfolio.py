@@ -74,8 +74,10 @@ def _sources(risk: Risk, prefix: str) -> str:
         return joined([f"{name.format(each)} ({share:.0%})" for each, share in shares.items() if share > 0])
 
     factors = leading(risk.by_factor, "“{}”").replace(f"“{SPECIFIC}”", "asset-specific risk")
-    by, table = ("group", risk.by_group) if len(risk.by_group) > 1 else ("asset", risk.by_asset)
-    return f" Its largest shares by factor: {factors}. By {by}: {leading(table)}." if factors else ""
+    if not factors:
+        return ""
+    groups = f" By group: {leading(risk.by_group)}." if len(risk.by_group) > 1 else ""
+    return f" Its largest shares by factor: {factors}.{groups} By asset: {leading(risk.by_asset)}."
 
 
 def _table(risk: Risk, by: str, table: pd.DataFrame) -> Table:
