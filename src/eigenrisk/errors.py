@@ -1,6 +1,6 @@
 """The errors raised for a user's input, and the wording that they and the notes share."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from itertools import islice
 from numbers import Integral
 
@@ -38,11 +38,15 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
+def _shown(value: object) -> str:
+    return repr(value) if isinstance(value, Hashable) else f"a {type(value).__name__}"
+
+
 def require_count(name: str, value: object, least: int = 1) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise SettingError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+        raise SettingError(f"{name} must be a whole number of at least {least}, not {_shown(value)}.")
 
 
 def require_choice(name: str, value: object, choices: Collection[object]) -> None:
-    if value not in tuple(choices):
-        raise SettingError(f"{name} must be one of {listing(map(repr, choices), 20)}, not {value!r}.")
+    if not isinstance(value, Hashable) or value not in tuple(choices):
+        raise SettingError(f"{name} must be one of {listing(map(repr, choices), 20)}, not {_shown(value)}.")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import eigenrisk
-from eigenrisk.data.completion import Standardised, standardise
+from eigenrisk.data.completion import standardise
 from eigenrisk.data.panel import Panel
 from eigenrisk.errors import DataError, SettingError, counted, listing
 from eigenrisk.estimators.base import Estimator
@@ -39,7 +39,7 @@ class Outside:
 
     def fit(self, panel: Panel, hierarchy: Hierarchy | None) -> RiskModel:
         # Other libraries refuse gaps or mishandle them, and all strategies must face the same universe.
-        complete = completed(panel.values, standardise(panel.values))
+        complete = standardise(panel.values).completed(panel.values)
         found = self._estimate(pd.DataFrame(complete, panel.dates, panel.assets))
         if isinstance(found, RiskModel):
             return found if found.assets.equals(panel.assets) else found.subset(panel.assets)
@@ -59,11 +59,6 @@ class Outside:
 
 
 Contender = Estimator | Outside
-
-
-def completed(values: Floats, data: Standardised) -> Floats:
-    """Returns without gaps, for other libraries. Whole histories stay as they are, to the last bit."""
-    return np.where(data.gappy, data.z * data.volatility + data.mean, values)
 
 
 def _matrix(found: object, assets: pd.Index) -> Floats:

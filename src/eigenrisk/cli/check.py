@@ -5,6 +5,7 @@ from cyclopts import Parameter
 
 from eigenrisk.cli.options import AS_FOUND, Json, LastRows, Prices, Reading
 from eigenrisk.cli.output import print_json, print_line, print_table
+from eigenrisk.cli.overwriting import require_not_an_input
 from eigenrisk.data.auditing import audit, summarize
 from eigenrisk.data.record import how_read
 from eigenrisk.data.writing import write_csv
@@ -27,6 +28,7 @@ def run(
     output
         Write every finding to this CSV file.
     """
+    require_not_an_input(output, *prices)
     returns = reading.returns(prices, window)
     findings = audit(returns)
     if output:

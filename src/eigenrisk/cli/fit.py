@@ -19,7 +19,6 @@ def run(
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
     csv: Path | None = None,
     previous: Path | None = None,
-    periods_per_year: float | None = None,
     window: LastRows = None,
     json: Json = False,
     reading: Reading = AS_FOUND,
@@ -34,14 +33,12 @@ def run(
         Write the model's tables as CSV files in this folder.
     previous
         An earlier model file, whose factors' names and signs are kept where they still apply.
-    periods_per_year
-        Needed only where the dates do not tell it.
     """
     require_not_an_input(output, *prices, groups)
     fitting = fit if model is None else estimator_named(model).fit
     earlier = None if previous is None else load(previous)
     returns, labels = reading.returns(prices, window), groups_in(groups)
-    fitted = fitting(returns, labels, periods_per_year=periods_per_year, previous=earlier)
+    fitted = fitting(returns, labels, previous=earlier)
     if output:
         fitted.save(output)
     if csv:

@@ -5,6 +5,7 @@ from cyclopts import Parameter
 
 from eigenrisk.cli.options import AS_FOUND, Groups, Json, LastRows, Prices, Reading, groups_in
 from eigenrisk.cli.output import print_json, print_notes, print_table
+from eigenrisk.cli.overwriting import require_not_an_input
 from eigenrisk.data.record import how_read
 from eigenrisk.data.writing import write_csv
 from eigenrisk.errors import counted, require_count
@@ -33,6 +34,7 @@ def run(
         Write the eigenportfolios' weights to this CSV file.
     """
     require_count("--components", components)
+    require_not_an_input(output, *prices, groups)
     returns, labels = reading.returns(prices, window), groups_in(groups)
     found = pca(returns, min(components, returns.shape[1]), scale=scale, groups=labels)
     if output:

@@ -14,6 +14,7 @@ from eigenrisk.data.panel import Panel
 from eigenrisk.errors import counted, listing
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
 from eigenrisk.linalg.eigen import gram_eigenpairs
+from eigenrisk.linalg.random_matrix import count_above_edge
 
 _GUIDING_COMPONENTS = 10
 _LONGEST_HISTORIES = 0.9
@@ -32,6 +33,10 @@ class Standardised:
     @property
     def degrees(self) -> int:
         return len(self.z) - 1
+
+    def completed(self, values: Floats) -> Floats:
+        """The returns ``values`` without their gaps. Whole histories stay as they are, to the last bit."""
+        return np.where(self.gappy, self.z * self.volatility + self.mean, values)
 
     def portfolio_returns(self, weights: Floats) -> Floats:
         """Dates x portfolios, not centred."""
@@ -72,6 +77,9 @@ def standardise(values: Floats) -> Standardised:
 def _extend(z: Floats, covered: Integers, guides: Floats) -> Floats:
     n_periods, n_guides = guides.shape
     values, vectors = gram_eigenpairs(guides, min(_GUIDING_COMPONENTS, max(1, n_periods // 10)))
+    # Extending noise to other dates would turn it into factors.
+    count = max(3, count_above_edge(values, float(np.einsum("ij,ij", guides, guides)), n_guides, n_periods))
+    values, vectors = values[:count], vectors[:, :count]
     factors = guides @ vectors * np.sqrt(n_periods / values)
     shares = values / (n_periods * n_guides)
     # A component that the guides hardly load on is unlikely to matter to a short history either.

@@ -5,7 +5,7 @@ import pandas as pd
 
 from eigenrisk.data.calendars import on_common_calendar, periods_of, require_periods
 from eigenrisk.data.dates import day
-from eigenrisk.data.frames import as_frame, dated, in_date_order, numbers_of, refuse_cells, require_distinct
+from eigenrisk.data.frames import as_frame, dated, in_date_order, is_square, numbers_of, refuse_cells, require_distinct
 from eigenrisk.data.panel import Panel
 from eigenrisk.data.record import Finding, Record, finding_lines, option, record_of
 from eigenrisk.data.ticks import TWOFOLD, kept_leaps, without_bad_ticks
@@ -34,6 +34,8 @@ def examine(returns: object, periods_per_year: float | None = None, *, undated: 
     if isinstance(returns, Panel):
         return returns
     require_periods(periods_per_year)
+    if is_square(returns):
+        raise DataError("This is a matrix of assets x assets. Give the returns themselves, as dates x assets.")
     record = record_of(returns)
     additive = record.kind == "levels"
     values, dates, assets, notes = arranged(as_frame(returns))

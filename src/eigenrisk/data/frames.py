@@ -135,3 +135,19 @@ def merged(repeats: pd.Index) -> str:
     return (
         f"Merged {counted(len(repeats), 'repeated row')} with equal values: {listing(map(day, repeats.unique()), 3)}."
     )
+
+
+def is_square(table: object) -> bool:
+    """Whether this is a covariance or correlation matrix: symmetric, with the same labels down and across."""
+    if isinstance(table, np.ndarray) and table.ndim == 2 and len(table) == table.shape[1]:
+        table = pd.DataFrame(table, copy=False)
+    if not isinstance(table, pd.DataFrame) or table.shape[0] != table.shape[1] or table.empty:
+        return False
+    if (
+        not table.index.is_unique
+        or set(table.index) != set(table.columns)
+        or not table.select_dtypes(exclude="number").empty
+    ):
+        return False
+    values = table.loc[table.columns].to_numpy(dtype=float)
+    return bool(np.allclose(values, values.T, atol=0, equal_nan=True))

@@ -83,6 +83,7 @@ def usable(panel: Panel, *, live_only: bool = True, least: int | None = None) ->
         notes.append(
             f"Prices that stood still for a month or more count as gaps: {listing(panel.assets[stale & keep])}."
         )
+    values.flags.writeable = False
     panel = replace(panel, values=values).noting(*notes)
     return panel if keep.all() else panel.columns(keep)
 

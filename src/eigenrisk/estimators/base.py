@@ -18,6 +18,7 @@ from eigenrisk.hierarchy.clustering import default_hierarchy
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.covariance import FactorCovariance
+from eigenrisk.linalg.factor_rules import noise_degrees
 from eigenrisk.model.labels import distinct
 from eigenrisk.model.risk_model import RiskModel
 
@@ -34,6 +35,11 @@ class Evidence:
     def data(self) -> Standardised:
         """The panel, standardised and complete."""
         return standardise(self.panel.values)
+
+    @property
+    def noise_degrees(self) -> float:
+        """The dates less one, or fewer where short histories raise the noise in the spectrum."""
+        return noise_degrees(~np.isnan(self.panel.values)) if self.data.gappy.any() else self.data.degrees
 
     def groups_or_clusters(self, n_clusters: tuple[int, ...] | None = None) -> tuple[Hierarchy, list[str]]:
         """The groups given, or else clusters found in these returns, with a note."""
@@ -90,6 +96,7 @@ class Estimator(ABC):
         hierarchy = None if groups is None else Hierarchy.matched(groups, panel.assets)
         found = self.estimate(Evidence(panel, hierarchy, previous))
         unlabelled = hierarchy.notes if hierarchy and self.uses_groups else ()
+        found.scores.flags.writeable = False
         return RiskModel(
             found.structure,
             pd.Index(distinct(found.factors), name="factor", dtype=str),

@@ -43,7 +43,7 @@ class OrthogonalFactors(Estimator):
         if self.n_factors is None:
             # Past half the rank, what is left is too little to tell noise from.
             candidates = values[: max(1, min(len(assets), data.degrees) // 2)]
-            count = max(1, count_above_edge(candidates, len(assets), len(assets), data.degrees))
+            count = max(1, count_above_edge(candidates, len(assets), len(assets), evidence.noise_degrees))
             values, vectors = values[:count], vectors[:, :count]
             notes.append(f"Chose {counted(count, 'factor')} by the Marchenko-Pastur edge.")
         elif self.n_factors > len(values):

@@ -36,7 +36,7 @@ class TheoryImplied(Estimator):
         hierarchy, notes = evidence.groups_or_clusters()
         sample = SortedReturns.of(data.z, assets)
         tree = theory_tree(sample.z, Hierarchy(hierarchy.frame.iloc[name_order(assets)]).levels)
-        betas, noise = denoised(implied_correlation(tree), data.degrees)
+        betas, noise = denoised(implied_correlation(tree), evidence.noise_degrees)
         betas = betas[sample.restore]
         # Dividing by the diagonal that the averaging left makes it a correlation matrix again.
         scale = data.volatility / np.sqrt(np.einsum("ij,ij->i", betas, betas) + noise)
@@ -48,10 +48,10 @@ class TheoryImplied(Estimator):
         return continued(Estimate(structure, names, scores, hierarchy, tuple(notes)), evidence)
 
 
-def denoised(correlation: Floats, degrees: int) -> tuple[Floats, float]:
+def denoised(correlation: Floats, degrees: float) -> tuple[Floats, float]:
     """The matrix with its eigenvalues under the Marchenko-Pastur edge averaged, as ``betas @ betas.T + noise * I``."""
     size = len(correlation)
-    most = min(max(1, min(size, degrees) // 2), _MOST_FACTORS)
+    most = min(max(1, min(size, int(degrees)) // 2), _MOST_FACTORS)
     if suits_lanczos(size, most):
         values, vectors = lanczos_eigenpairs(correlation.dot, size, most)
     else:

@@ -6,10 +6,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from eigenrisk.data.frames import as_frame
+from eigenrisk.data.frames import as_frame, is_square
 from eigenrisk.errors import DataError, SettingError, counted, listing, require_choice
 from eigenrisk.hierarchy.clustering import grow_tree, require_tilt
-from eigenrisk.hierarchy.sample import SortedReturns, is_square
+from eigenrisk.hierarchy.sample import SortedReturns
 from eigenrisk.hierarchy.trees import LINKAGES
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.shrinkage import unit_diagonal

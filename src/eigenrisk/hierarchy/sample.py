@@ -9,7 +9,6 @@ import pandas as pd
 from eigenrisk.data.completion import gap_notes, standardise
 from eigenrisk.data.examination import examine
 from eigenrisk.data.universe import usable
-from eigenrisk.errors import DataError
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
 
@@ -33,8 +32,6 @@ class SortedReturns:
     @classmethod
     def read(cls, returns: object, periods_per_year: float | None = None) -> Self:
         """From a user's returns. Assets that no longer trade are kept, since this describes the past."""
-        if is_square(returns):
-            raise DataError("This is a matrix of assets x assets. Give the returns themselves, as dates x assets.")
         panel = usable(examine(returns, periods_per_year, undated=252), live_only=False)
         data = standardise(panel.values)
         sample = cls.of(data.z, panel.assets, (*panel.notes, *gap_notes(panel, data.gappy)))
@@ -49,19 +46,3 @@ class SortedReturns:
 def name_order(assets: pd.Index) -> Integers:
     names = [str(asset) for asset in assets.tolist()]
     return np.array(sorted(range(len(names)), key=names.__getitem__))
-
-
-def is_square(table: object) -> bool:
-    """Whether this is a covariance or correlation matrix: symmetric, with the same labels down and across."""
-    if isinstance(table, np.ndarray) and table.ndim == 2 and len(table) == table.shape[1]:
-        table = pd.DataFrame(table, copy=False)
-    if not isinstance(table, pd.DataFrame) or table.shape[0] != table.shape[1] or table.empty:
-        return False
-    if (
-        not table.index.is_unique
-        or set(table.index) != set(table.columns)
-        or not table.select_dtypes(exclude="number").empty
-    ):
-        return False
-    values = table.loc[table.columns].to_numpy(dtype=float)
-    return bool(np.allclose(values, values.T, atol=0, equal_nan=True))

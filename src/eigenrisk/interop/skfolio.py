@@ -6,7 +6,6 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import validate_data
 
-from eigenrisk.backtesting.lineup import completed
 from eigenrisk.data.examination import examine
 from eigenrisk.estimators.base import Estimator
 from eigenrisk.interop.fitting import UNDATED, FitsModel, widened
@@ -94,7 +93,7 @@ class RiskPrior(FitsModel, BasePrior):  # type: ignore[misc]
             idio_variances=None,
         )
         # Scenarios must be complete, and a gap filled with zeros would make a short history look safe.
-        scenarios = completed(model.history.values, data)
+        scenarios = data.completed(model.history.values)
         self.model_ = model
         self.return_distribution_ = ReturnDistribution(
             mu=widened(mean, covered, size),

@@ -169,6 +169,7 @@ def pca(
     """
     if n_components is not None:
         require_count("n_components", n_components)
+    require_choice("scale", scale, (True, False, None))
     panel = usable(examine(returns, periods_per_year, undated=252), live_only=False)
     data = standardise(panel.values)
     if not panel.additive if scale is None else scale:

@@ -205,4 +205,4 @@ class RiskModel(Displayed):
         precision = 1 / (structure.diagonal * len(self.assets))
         core = precision @ structure.core_loadings**2 * structure.core_covariance.diagonal()
         shares = pd.Series(np.r_[core, precision @ structure.local_root.power(2)], self.factors)
-        return title, shares.nlargest(8).to_frame("share of variance")
+        return title, shares[shares > 0].nlargest(8).to_frame("share of variance")

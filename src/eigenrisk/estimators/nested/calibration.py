@@ -22,6 +22,8 @@ _UNMOVED = 0.4
 _REPLAYS, _ROWS_HELD = 3, 42
 """Enough rows in all to measure a variance; a short window gives each replay a tenth of itself."""
 _LEAST_ROWS = 20
+_LEAST_SPECIFIC = 0.03
+"""Of an asset's variance. On a curve, a replay without the later factors would otherwise promise no risk at all."""
 _OUTLIER = 55
 """Times the median squared surprise: five standard deviations."""
 _MOST_MOVED = 0.8
@@ -70,7 +72,7 @@ def shortfall(
         # The residuals' variance from their expansion, which saves building them.
         moments, cross = past.series * forecast @ past.series.T, z[:, :stop] @ (past.series * forecast).T
         left = latest + np.einsum("ij,ij->i", past.vectors, past.vectors @ moments - 2 * cross)
-        specific = np.maximum(left + past.vectors**2 @ (past.values * (1 - shares)), 1e-3 * latest)
+        specific = np.maximum(left + past.vectors**2 @ (past.values * (1 - shares)), _LEAST_SPECIFIC * latest)
         # Only assets with a history by then could have been held.
         held = members & (latest > 0)
         held[gaps.assets] &= gaps.observed[:, :stop].sum(axis=1) >= stop / 2

@@ -15,10 +15,12 @@ _GAUSSIAN_ROOT_MOMENT = 0.8222
 """The mean of sqrt(|x|) for a standard normal x."""
 _TOTAL_LIMIT, _RESIDUAL_LIMIT = 8.0, 3.0
 """In standard deviations."""
-_PASSES = 2
+_LEAST_LIMIT = 1.5
+"""In total standard deviations. On a curve, residuals are tiny and their tails are real moves of a few neighbours."""
+_ROUNDS = 2
 _LEAST_TURBULENCE = 0.1
 _TAIL_DEGREES = 15
-_MOST_INFLUENCE = 0.15
+_MOST_INFLUENCE = 0.2
 """The share of the market's weighted variance that one date can approach, so that no crash alone sets the betas."""
 
 
@@ -88,18 +90,20 @@ def clean(returns: Floats, gaps: Gaps, recency: Recency, *, clip: bool, discount
     scale = total = robust_volatility(returns, gaps, weights)
     z = returns / scale[:, None]
     if clip:
-        np.clip(z, -_TOTAL_LIMIT, _TOTAL_LIMIT, out=z)
+        bound = _TOTAL_LIMIT * (1 - 0.45 / np.sqrt(n_assets))  # few assets cannot vouch for each other's outliers
+        np.clip(z, -bound, bound, out=z)
     gaps.fill(z, scale)
     count = max(1, min(max(3, min(8, n_assets // 12)), n_assets // 4, n_periods // 6))
     series, common, work = None, np.empty_like(z), np.empty_like(z)
-    for _ in range(_PASSES if n_assets > 1 else 0):
+    for _ in range(_ROUNDS if n_assets > 1 else 0):
         _, vectors, series = leading(z, weights, count, series, passes=3 if series is None else 2)
         z -= np.matmul(vectors, series, out=common)
         spread = np.sqrt(gaps.mean(np.square(z, out=work), weights)) + 1e-6
         work *= (1 / spread**2)[:, None]
         rough = turbulence(work, gaps, recency.slow)
         if clip:
-            np.multiply(spread[:, None], _RESIDUAL_LIMIT * np.sqrt(rough / (weights @ rough)), out=work)
+            limit = np.maximum(_RESIDUAL_LIMIT * spread, _LEAST_LIMIT * total / scale)
+            np.multiply(limit[:, None], np.sqrt(rough / (weights @ rough)), out=work)
             np.maximum(np.minimum(z, work, out=z), np.negative(work, out=work), out=z)
         # An asset that weighs heavily in the components is fitted too well, and must not be trusted ever more.
         leverage = np.minimum(np.einsum("ij,ij->i", vectors, vectors), 0.5)

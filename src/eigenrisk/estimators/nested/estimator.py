@@ -27,7 +27,7 @@ STEPS = (
     "residual_correlation",
     "calibration",
 )
-_SMALL_UNIVERSE = 100
+_SMALL_UNIVERSE = 150
 _CLUSTER_SIZES = (30, 6)
 
 
@@ -95,6 +95,9 @@ class NestedFactors(Estimator):
         if self._does("beta_drift"):
             strong.loadings[:, 0] += np.sqrt(shares[0]) * factors.beta_drift(z, wide, weights, recency)
         twins = links.twins(z, residuals, weights) if self._does("twins") else []
+        if hierarchy and twins:
+            hierarchy = links.reunited(hierarchy, twins)
+            levels = hierarchy.levels[: self.depth]
         groups = factors.take_groups(residuals, weights, levels if self._does("group_factors") else (), clustered)
         weak = factors.take_weak(residuals, weights, self._does("weak_factors"))
 
@@ -120,6 +123,6 @@ class NestedFactors(Estimator):
             calibration.with_common_beta(found.structure, in_market, ratio),
             [*found.factors[:last], COMMON_BETA, *found.factors[last:]],
             np.insert(found.scores, last, 0, axis=1),
-            hierarchy,
+            found.hierarchy,
             tuple(notes),
         )

@@ -17,7 +17,8 @@ _STRONG = 0.75
 """The share of signal from which a component goes before the groups. Groups pin down weaker ones with less noise."""
 _MEMBERS_A_FACTOR = 5
 _LEAST_SHARE = 0.05
-_BETA_GAIN = 0.4
+_PASSES = 4
+_BETA_GAIN = 0.35
 
 
 class Factors(NamedTuple):
@@ -82,7 +83,7 @@ def take_from(residuals: Floats, weights: Floats, most: int, luck: float = 1.0) 
     n_assets = len(residuals)
     spread = np.sqrt(np.square(residuals) @ weights + 1e-12)[:, None]
     count = min(most, max(1, n_assets // _MEMBERS_A_FACTOR))
-    values, vectors, series = leading(residuals / spread, weights, count, passes=4)
+    values, vectors, series = leading(residuals / spread, weights, count, passes=_PASSES)
     shares = signal_share(values, (n_assets - values[0]) / (n_assets - 1), luck * n_assets * float(weights @ weights))
     count = int(np.count_nonzero(shares > _LEAST_SHARE))
     return _take(residuals, vectors[:, :count] * spread, series[:count], shares[:count])

@@ -4,11 +4,13 @@ import numpy as np
 from scipy import sparse
 
 from eigenrisk.estimators.nested.factors import Factors
-from eigenrisk.hierarchy.levels import members_of
+from eigenrisk.hierarchy.levels import Hierarchy, members_of
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.linalg.blocks import Block, BlockDiagonal
 
 _TWIN_RETURNS, _TWIN_RESIDUALS = 0.9, 0.7
+_MOST_CLASSES = 4
+"""A longer chain of twins is a stretch of a curve."""
 _MOST_SHARED = 0.98
 """Series that were identical may part, as share classes do, so their spread is never riskless."""
 _BITS, _ORDERS, _MOST_DIFFERING_BITS = 64, 48, 21
@@ -45,6 +47,18 @@ def twins(z: Floats, residuals: Floats, weights: Floats) -> list[Integers]:
     assets, ends = np.unique([one, other], return_inverse=True)
     links = sparse.coo_array((np.ones(len(one)), tuple(ends.reshape(2, -1))), shape=(len(assets), len(assets)))
     return [assets[positions] for positions in members_of(connected_components(links, directed=False)[1])]
+
+
+def reunited(hierarchy: Hierarchy, twins: list[Integers]) -> Hierarchy:
+    """The hierarchy with share classes that its labels part put in one group: that of the best labelled."""
+    codes = hierarchy.levels[-1].codes
+    parted = [members for members in twins if len(members) <= _MOST_CLASSES and np.ptp(codes[members])]
+    if not parted:
+        return hierarchy
+    source, unlabelled = np.arange(len(codes)), hierarchy.frame.isna().to_numpy().sum(axis=1)
+    for members in parted:
+        source[members] = members[np.lexsort((codes[members], unlabelled[members]))[0]]
+    return Hierarchy(hierarchy.frame.iloc[source].set_axis(hierarchy.frame.index))
 
 
 def take_shared(residuals: Floats, members: Integers, specific: Floats, weights: Floats) -> Factors:

@@ -11,7 +11,7 @@ from eigenrisk.linalg.shrinkage import unit_diagonal
 
 _FALLS = 0.35
 """This much of the fast weight is added on dates when the market fell, and taken off when it rose."""
-_RECENT_CORRELATION = 0.9
+_RECENT_CORRELATION = 0.7
 _DOUBT_ROWS = 3.0
 """Rows of no correlation at all, added to the evidence. They matter to monthly data, and hardly to daily."""
 _OWN_JUMP, _ANY_JUMP = 8.0, 20.0
