@@ -70,7 +70,7 @@ def test_tiny_universes(estimator, n_assets):
 def test_far_more_assets_than_dates(estimator):
     model = estimator.fit(*er.simulate(400, 30, ragged=False))
     if isinstance(estimator, er.Sample):
-        with pytest.raises(er.NumericalError, match="30 dates cannot pin down 400 assets.*LedoitWolf"):
+        with pytest.raises(er.NumericalError, match=r"30 dates cannot pin down 400 assets.*LedoitWolf"):
             er.min_variance(model)
     else:
         assert 0.005 < model.volatility(er.min_variance(model)) < 0.2

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 
 from eigenrisk.estimators.nested import calibration, factors, links, variances
 from eigenrisk.estimators.nested.cleaning import clean, per_period, robust_volatility
@@ -112,8 +113,8 @@ def test_only_a_group_with_something_in_common_gets_a_factor(rng):
     residuals = rng.normal(size=(60, T))
     residuals[:20] += rng.normal(size=T)
     found = factors.take_groups(residuals, FLAT, levels_of(np.arange(60) // 20), clustered=False)
-    assert [(group.group, len(group.factors.series)) for group in found] == [("0", 1)]
-    loadings, series = found[0].factors
+    ((_, groups, _, loadings, series),) = found
+    assert groups.tolist() == [0]
     assert np.mean(loadings**2 * series.var()) == pytest.approx(1, rel=0.15)
     assert np.abs(np.corrcoef(residuals[:20])[np.triu_indices(20, 1)].mean()) < 0.02
 
@@ -200,9 +201,21 @@ def test_the_common_beta_lifts_the_least_variance_and_spares_outsiders(rng):
     ],
 )
 def test_group_factors_are_named(loadings, label):
-    finer = levels_of(["Banks"] * 4 + ["Insurers"] * 4)
-    assert label_inside("G", np.array(loadings, dtype=float), np.arange(8), list("ABCDEFGH"), finer) == label
+    levels = levels_of(["G"] * 8, ["Banks"] * 4 + ["Insurers"] * 4)
+    both_signs = sparse.csc_array(np.outer(loadings, [1.0, -1.0]))
+    names, signs = label_inside(both_signs, np.zeros((2, 2), dtype=int), levels, list("ABCDEFGH"))
+    assert (names, signs.tolist()) == ([label, label], [1, -1])
 
 
 def test_a_scattered_group_factor_is_called_mixed(rng):
-    assert label_inside("G", rng.normal(size=60), np.arange(60), [f"S{i}" for i in range(60)], ()) == "G: mixed"
+    loadings, assets = sparse.csc_array(rng.normal(size=(60, 1))), [f"S{i}" for i in range(60)]
+    assert label_inside(loadings, np.zeros((1, 2), dtype=int), levels_of(["G"] * 60), assets)[0] == ["G: mixed"]
+
+
+def test_a_group_gets_the_same_factor_alone_or_padded_in_a_batch(rng):
+    group = np.repeat([0, 1], [9, 11])
+    residuals = rng.normal(size=(2, T))[group] + rng.normal(size=(20, T))
+    alone = residuals[:9].copy()
+    factors.take_groups(residuals, FLAT, levels_of(group), clustered=False)
+    factors.take_weak(alone, FLAT)
+    np.testing.assert_allclose(residuals[:9], alone, atol=1e-9)

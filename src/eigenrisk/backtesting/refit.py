@@ -65,7 +65,7 @@ def _refit(plan: Plan, step: Step, names: tuple[str, ...], current: dict[str, Fl
     except DataError as error:
         raise DataError(f"At the refit on {day(plan.panel.dates[step.cut - 1])}: {error}") from None
     notes, past = past.notes, replace(past, notes=())
-    hierarchy = plan.hierarchy and Hierarchy(plan.hierarchy.frame.iloc[columns])
+    hierarchy = plan.hierarchy and plan.hierarchy.take(columns)
     trial = Trial.of(plan.panel, step, past, columns)
     risk_free = float(plan.risk_free[step.start : step.cut].mean())
     outcomes = {}

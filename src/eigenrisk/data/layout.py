@@ -1,8 +1,9 @@
 """Finding the dated tables among rows of cells: titles, header rows, footers, and tables stacked or on their side."""
 
 import re
-from dataclasses import replace
 from itertools import groupby, zip_longest
+
+import pandas as pd
 
 from eigenrisk.data.cells import Block, Rows, Sheet, text_frame
 from eigenrisk.data.dates import DATE_HEADER, DATE_SHAPE
@@ -20,7 +21,7 @@ def dated_blocks(sheet: Sheet) -> list[Block]:
     if sheet.body is not None:
         first = next(at for at, row in enumerate(rows) if row and _is_date(row[0]))
         below = [row for row in rows[first + 1 :] if _has_numbers(row, 0)]
-        return [replace(_block(rows[:first], [rows[first]], below, 0, sheet.title), body=sheet.body)]
+        return [_block(rows[:first], [rows[first]], below, 0, sheet.title, sheet.body)]
     column = _date_column(rows)
     if column is None and any(map(_is_row_of_dates, rows[:50])):
         rows = _turned(rows)
@@ -117,7 +118,9 @@ def _starts_table(run: Rows, column: int) -> bool:
     return not label and any(any(row) and not _values(row, column) for row in run)
 
 
-def _block(above: Rows, body: Rows, below: Rows, column: int, sheet_title: str) -> Block:
+def _block(
+    above: Rows, body: Rows, below: Rows, column: int, sheet_title: str, parsed: pd.DataFrame | None = None
+) -> Block:
     above = [row for row in above if any(row)]
     lengths = [len(row) for row in body]
     # R leaves out the heading of the row names.
@@ -136,4 +139,9 @@ def _block(above: Rows, body: Rows, below: Rows, column: int, sheet_title: str) 
     if short := [row[column] for row in body if column < len(row) < usual and _has_numbers(row, column)]:
         notes.append(f"Rows with too few cells are read as missing their last values: {listing(short, 3)}.")
     header = [row + [""] * (width - len(row)) for row in headings]
-    return Block(header, text_frame(body, width), ": ".join(filter(None, (sheet_title, title))), notes)
+    return Block(
+        header,
+        text_frame(body, width) if parsed is None else parsed,
+        ": ".join(filter(None, (sheet_title, title))),
+        notes,
+    )

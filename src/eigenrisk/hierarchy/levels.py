@@ -48,7 +48,7 @@ class Hierarchy:
         """The hierarchy of ``assets``, from a groups frame, Series or dict, or from a wider hierarchy."""
         table = groups.frame if isinstance(groups, Hierarchy) else clean_groups(groups)
         if table.index.equals(assets):
-            return cls(table)
+            return groups if isinstance(groups, cls) else cls(table)
         rows = match_names(assets, table.index)
         if (rows < 0).all():
             raise DataError(
@@ -75,6 +75,17 @@ class Hierarchy:
             above = Level(codes, names, parents)
             levels.append(above)
         return tuple(levels)
+
+    def take(self, rows: Integers) -> Self:
+        """The hierarchy of these assets. Its groups keep their names, and need not be found again."""
+        taken, levels, above = type(self)(self.frame.take(rows)), [], np.zeros(1, dtype=np.intp)
+        for level in self.levels:
+            kept, codes = np.unique(level.codes[rows], return_inverse=True)
+            names = tuple(level.names[group] for group in kept.tolist())
+            levels.append(Level(codes, names, np.searchsorted(above, level.parents[kept])))
+            above = kept
+        vars(taken)["levels"] = tuple(levels)
+        return taken
 
     def top(self, depth: int | None) -> Self:
         """The ``depth`` coarsest levels; ``None`` keeps them all."""

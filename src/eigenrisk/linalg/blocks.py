@@ -70,7 +70,17 @@ class BlockDiagonal:
         return np.maximum(values, 0), _assemble(np.ones(len(values)), tuple(rotations))
 
 
+def rescaled(matrix: sparse.csc_array, rows: Floats | None = None, columns: Floats | None = None) -> sparse.csc_array:
+    """Each row and column times a number. SciPy's own broadcasting changes format twice to do it."""
+    entries = matrix.data if rows is None else matrix.data * rows[matrix.indices]
+    entries = entries if columns is None else entries * np.repeat(columns, np.diff(matrix.indptr))
+    return sparse.csc_array((entries, matrix.indices.copy(), matrix.indptr.copy()), shape=matrix.shape)
+
+
 def _assemble(diagonal: Floats, blocks: tuple[Block, ...]) -> sparse.csc_array:
+    if not blocks:
+        places = np.arange(len(diagonal) + 1)
+        return sparse.csc_array((diagonal.copy(), places[:-1], places), shape=(len(diagonal), len(diagonal)))
     alone = np.ones(len(diagonal), dtype=bool)
     for block in blocks:
         alone[block.members] = False

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from eigenrisk.linalg.arrays import Floats, Integers
-from eigenrisk.linalg.blocks import BlockDiagonal
+from eigenrisk.linalg.blocks import BlockDiagonal, rescaled
 from eigenrisk.linalg.inverse import Cholesky, Inverse, woodbury
 from eigenrisk.linalg.memory import require_room
 from eigenrisk.linalg.threads import one_thread
@@ -80,7 +80,9 @@ class FactorCovariance:
     @cached_property
     def diagonal(self) -> Floats:
         core = np.einsum("ij,ij->i", self.core_root, self.core_root)
-        return np.asarray(core + self.local_loadings.power(2) @ self.local_variances + self.remainder.diagonal)
+        return np.asarray(
+            core + np.bincount(self.local_root.indices, self.local_root.data**2, self.size) + self.remainder.diagonal
+        )
 
     @cached_property
     def core_root(self) -> Floats:
@@ -97,7 +99,7 @@ class FactorCovariance:
     @cached_property
     def local_root(self) -> sparse.csc_array:
         """Loadings on local factors of unit variance."""
-        return sparse.csc_array(self.local_loadings * np.sqrt(self.local_variances))
+        return rescaled(self.local_loadings, columns=np.sqrt(self.local_variances))
 
     def root(self) -> sparse.csc_array:
         """A matrix A, assets x (factors + assets), with ``A @ A.T`` equal to the covariance."""
@@ -125,8 +127,8 @@ class FactorCovariance:
 
     def scaled(self, scale: Floats) -> Self:
         """The covariance of the assets, each multiplied by its ``scale``."""
-        column = scale[:, None]
-        return self._with(self.core_loadings * column, self.local_loadings * column, self.remainder.scaled(scale))
+        local = rescaled(self.local_loadings, rows=scale)
+        return self._with(self.core_loadings * scale[:, None], local, self.remainder.scaled(scale))
 
     def rescaled_factors(self, units: Floats) -> Self:
         """The same covariance, with each factor's returns multiplied by its unit and its loadings divided."""
@@ -134,7 +136,7 @@ class FactorCovariance:
         return type(self)(
             self.core_loadings / core,
             self.core_covariance * np.outer(core, core),
-            sparse.csc_array(self.local_loadings * (1 / local)),
+            rescaled(self.local_loadings, columns=1 / local),
             self.local_variances * local**2,
             self.remainder,
         )
@@ -142,8 +144,8 @@ class FactorCovariance:
     def correlation(self) -> Self:
         return self.scaled(1 / np.sqrt(self.diagonal))
 
-    def _with(self, core: Floats, local: sparse.sparray, remainder: BlockDiagonal) -> Self:
-        return type(self)(core, self.core_covariance, sparse.csc_array(local), self.local_variances, remainder)
+    def _with(self, core: Floats, local: sparse.csc_array, remainder: BlockDiagonal) -> Self:
+        return type(self)(core, self.core_covariance, local, self.local_variances, remainder)
 
     @cached_property
     @one_thread()
@@ -152,8 +154,7 @@ class FactorCovariance:
         scale = 1 / np.sqrt(self.diagonal)
         if self.size <= max(150, 2 * self.n_core):
             return Cholesky(self.dense() * np.outer(scale, scale))
-        column = scale[:, None]
-        return woodbury(self.core_root * column, self.local_root * column, self.remainder.scaled(scale))
+        return woodbury(self.core_root * scale[:, None], rescaled(self.local_root, scale), self.remainder.scaled(scale))
 
     def __getstate__(self) -> dict[str, object]:
         # A sparse factorisation cannot be pickled, and is quick to redo.

@@ -1,6 +1,7 @@
 """Eigenpairs of symmetric matrices, largest first."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 from scipy import linalg
@@ -53,7 +54,11 @@ def gram_eigenpairs(rows: Floats, count: int | None = None) -> tuple[Floats, Flo
         values, vectors = lanczos_eigenpairs(lambda x: short @ (short.T @ x), size, count)
     else:
         require_room(size**2, f"Every component of {size:,} series", "Ask for a few with n_components.")
-        values, vectors = symmetric_eigenpairs(short @ short.T, count)
+        gram = short @ short.T
+        if count is not None and size >= 200 and count <= size // 25:
+            values, vectors = lanczos_eigenpairs(partial(linalg.blas.dsymv, 1.0, gram.T), size, count)
+        else:
+            values, vectors = symmetric_eigenpairs(gram, count)
     rank = np.count_nonzero(values > values[0] * size * np.finfo(float).eps)
     values, vectors = values[:rank], vectors[:, :rank]
     return values, ((vectors / np.sqrt(values)).T @ rows).T if wide else vectors

@@ -7,7 +7,7 @@ from scipy import linalg, sparse
 
 from eigenrisk.errors import NumericalError
 from eigenrisk.linalg.arrays import Floats
-from eigenrisk.linalg.blocks import BlockDiagonal
+from eigenrisk.linalg.blocks import BlockDiagonal, rescaled
 
 SINGULAR = 1e-11
 """An eigenvalue of a correlation matrix this small is rounding error."""
@@ -50,7 +50,7 @@ class _SparseInverse:
     def __init__(self, values: Floats, vectors: sparse.csc_array, local: sparse.sparray) -> None:
         from scipy.sparse.linalg import splu
 
-        self._whiten = sparse.csc_array(vectors / np.sqrt(values)).T
+        self._whiten = rescaled(vectors, columns=1 / np.sqrt(values)).T
         self._local = self._whiten @ local
         self.log_determinant = float(np.log(values).sum())
         self._capacitance = None

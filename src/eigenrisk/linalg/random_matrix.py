@@ -5,7 +5,7 @@ import numpy as np
 from eigenrisk.linalg.arrays import Floats
 
 
-def noise_edge(noise: Floats | float, ratio: float) -> Floats:
+def noise_edge(noise: Floats | float, ratio: Floats | float) -> Floats:
     """The top of the Marchenko-Pastur band for assets / dates = ``ratio`` and variance ``noise``."""
     return np.asarray(noise * (1 + np.sqrt(ratio)) ** 2)
 
@@ -26,15 +26,13 @@ def count_above_edge(eigenvalues: Floats, trace: float, n_assets: int, n_periods
     return int(np.cumprod(eigenvalues > np.maximum(edge, 1e-12 * trace))[: n_assets - 1].sum())
 
 
-def signal_share(eigenvalues: Floats, noise: float, ratio: float) -> Floats:
+def signal_share(eigenvalues: Floats, noise: Floats | float, ratio: Floats | float) -> Floats:
     """The share of each sample eigenvalue that is still signal out of sample; zero inside the noise band.
 
     In the spiked model, this is the true spike times the squared cosine between the true and the sample eigenvector.
     """
-    relative = eigenvalues / max(noise, 1e-12 * eigenvalues[0], np.finfo(float).tiny)
-    share = np.zeros(len(relative))
-    above = relative > noise_edge(1.0, ratio)
-    gap = relative[above] - 1 - ratio
+    relative = eigenvalues / np.maximum(noise, 1e-12 * eigenvalues[..., :1] + 1e-300)
+    edge = noise_edge(1.0, ratio)
+    gap = np.maximum(relative, edge) - 1 - ratio
     spike = (gap + np.sqrt(np.maximum(gap**2 - 4 * ratio, 0))) / 2
-    share[above] = (spike**2 - ratio) / (spike + ratio) / relative[above]
-    return np.maximum(share, 0)
+    return np.where(relative > edge, np.maximum(spike**2 - ratio, 0) / (spike + ratio) / (gap + 1 + ratio), 0)

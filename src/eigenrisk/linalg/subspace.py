@@ -1,13 +1,13 @@
 """Leading components by subspace iteration: a few thin products, however large the matrix."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from eigenrisk.linalg.arrays import Floats
-from eigenrisk.linalg.eigen import symmetric_eigenpairs
 
-_EXACT_UP_TO = 64
+EXACT_UP_TO = 48
 _SPARE = 4
 """Extra directions, which speed up the last of those wanted."""
 
@@ -21,30 +21,42 @@ class Leading(NamedTuple):
 
 
 def leading(x: Floats, weights: Floats, count: int, start: Floats | None = None, passes: int = 3) -> Leading:
-    """The top of the spectrum of ``x * weights @ x.T``, for ``x`` assets x dates.
+    """The top of the spectrum of ``x * weights @ x.T``, for ``x`` assets x dates or a stack of such matrices.
 
     Components well above the noise converge at once; those near it stay rough, and shrinkage discounts them anyway.
     The search starts among the dates, from the series ``start`` if given, so the order of the assets does not matter.
     """
-    n_assets, n_periods = x.shape
+    n_assets, n_periods = x.shape[-2:]
     count = min(count, n_assets, n_periods)
-    if n_assets <= max(_EXACT_UP_TO, 3 * count):
-        values, vectors = symmetric_eigenpairs(x * weights @ x.T, count)
-        return Leading(np.maximum(values, 0), vectors, vectors.T @ x)
-    series = np.random.default_rng(0).standard_normal((n_periods, count + _SPARE))[::-1].T.copy()
+    if n_assets <= max(EXACT_UP_TO, 3 * count):
+        values, vectors = _top(x * weights @ x.mT, count)
+        return Leading(values, vectors, vectors.mT @ x)
+    series = _random_series(count + _SPARE, n_periods)
     if start is not None:
-        series[: len(start)] = start[: len(series)]
+        series = np.vstack([start, series[len(start) :]])
     for _ in range(passes):
-        basis = _orthonormal((series * weights) @ x.T)
+        basis = _orthonormal((series * weights) @ x.mT)
         series = basis @ x
-    values, rotation = symmetric_eigenpairs(series * weights @ series.T, count)
-    return Leading(np.maximum(values, 0), basis.T @ rotation, rotation.T @ series)
+    values, rotation = _top(series * weights @ series.mT, count)
+    return Leading(values, basis.mT @ rotation, rotation.mT @ series)
+
+
+@lru_cache(maxsize=16)
+def _random_series(count: int, n_periods: int) -> Floats:
+    return np.random.default_rng(0).standard_normal((n_periods, count))[::-1].T.copy()
+
+
+def _top(matrix: Floats, count: int) -> tuple[Floats, Floats]:
+    values, vectors = np.linalg.eigh(matrix)
+    return np.maximum(values[..., : -count - 1 : -1], 0), np.ascontiguousarray(vectors[..., : -count - 1 : -1])
 
 
 def _orthonormal(rows: Floats) -> Floats:
-    """An orthonormal basis of the rows' span, through their small Gram matrix, which is far quicker than QR."""
-    gram = rows @ rows.T
-    length = np.sqrt(np.maximum(gram.diagonal(), np.finfo(float).tiny))
-    values, vectors = np.linalg.eigh(gram / np.outer(length, length))
-    spanned = values >= 1e-11 * values[-1]
-    return np.asarray((vectors[:, spanned] / np.sqrt(np.maximum(values[spanned], 1e-11)) / length[:, None]).T @ rows)
+    """An orthonormal basis of the rows' span, through their small Gram matrix, which is far quicker than QR.
+
+    A little is added to its diagonal, so rows that repeat earlier ones come out near zero.
+    """
+    gram = rows @ rows.mT
+    diagonal = np.einsum("...ii->...i", gram)
+    diagonal += 1e-12 * diagonal + 1e-100
+    return np.asarray(np.linalg.inv(np.linalg.cholesky(gram)) @ rows)

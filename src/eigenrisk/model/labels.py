@@ -16,9 +16,9 @@ from eigenrisk.hierarchy.levels import UNLABELLED, Hierarchy, Level
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.model.curves import Curves, find_curves, sign_changes
 
-_NAMED, _LEANING = 0.5, 0.25
+NAMED, _LEANING = 0.5, 0.25
 """The shares from which a name stands for a component, and from which it is at least worth a mention."""
-_MINOR = 0.2
+MINOR = 0.2
 """A part with less than this share of the leading part's is left out of the name."""
 _COARSER = 1.1
 """How much more a set must account for, to be preferred to one a level above it."""
@@ -121,7 +121,7 @@ class _Sets:
         sums /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300)
         # Single precision turns rounding noise into ties, which go by name.
         merit = (sums**2 * self.preference).astype(np.float32)
-        merit[:, 0] *= sums[:, 0] ** 2 >= _NAMED
+        merit[:, 0] *= sums[:, 0] ** 2 >= NAMED
         parts: list[list[_Part]] = [[] for _ in rows]
         everyone = np.arange(len(rows))
         eligible = np.ones(merit.shape, dtype=bool)
@@ -148,14 +148,14 @@ class _Sets:
         return [self.names[1 + row.index(True)] if True in row else None for row in inside.tolist()]
 
     def describe(self, parts: list[_Part], home: str | None) -> str:
-        major = [part for part in parts if part.share >= _MINOR * parts[0].share]
+        major = [part for part in parts if part.share >= MINOR * parts[0].share]
         share = sum(part.share for part in major)
         if not major or (share < _LEANING and self.n_coarsest and not home):
             return "Mixed"
-        if share < _NAMED and self.n_coarsest:
+        if share < NAMED and self.n_coarsest:
             major = major[:2]
         common = self._common_group(major)
-        if share >= _NAMED and len(major) > 1:
+        if share >= NAMED and len(major) > 1:
             home = common or home
         elif not common:
             home = None
@@ -164,7 +164,7 @@ class _Sets:
             for side in (True, False)
         )
         text = f"{long} vs {short}" if long and short else long or short
-        if share < _NAMED:
+        if share < NAMED:
             return f"{home}: mixed, led by {text}" if home else f"Mixed, led by {text}"
         text = text if long else f"Short {text}"
         return f"{home}: {text}" if home else text
@@ -188,7 +188,7 @@ def _shapes(vectors: Floats, curves: Curves) -> dict[int, str]:
     short_end = np.array([part[: (len(part) + 2) // 3].sum(axis=0) for part in along])
     names, found = np.array(curves.names), dict[str, int]()
     for column, weights in enumerate(held.T):
-        major = weights >= _MINOR * weights.max()
+        major = weights >= MINOR * weights.max()
         shape = changes[weights.argmax(), column]
         alike = major & (changes[:, column] == shape) & spread[:, column]
         if shape >= len(SHAPES) or weights[alike].sum() <= _INSIDE * weights.sum():

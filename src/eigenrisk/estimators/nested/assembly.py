@@ -11,58 +11,60 @@ from eigenrisk.estimators.naming import names_and_signs
 from eigenrisk.estimators.nested.factors import Factors, GroupFactors
 from eigenrisk.estimators.nested.recency import Recency
 from eigenrisk.estimators.nested.variances import minor_variances
-from eigenrisk.hierarchy.levels import Hierarchy
+from eigenrisk.hierarchy.levels import Level
 from eigenrisk.linalg.arrays import Floats, Integers
-from eigenrisk.linalg.blocks import BlockDiagonal
+from eigenrisk.linalg.blocks import BlockDiagonal, rescaled
 from eigenrisk.linalg.covariance import FactorCovariance
-from eigenrisk.linalg.eigen import positive_signs
 from eigenrisk.model.group_labels import label_inside
 
 
 class Local(NamedTuple):
-    """One factor with a few members, on the cleaned scale."""
+    """Factors with a few members each, on the cleaned scale."""
 
-    name: str
-    members: Integers
-    loadings: Floats
+    names: list[str]
+    loadings: sparse.csc_array
     series: Floats
-    variance: float
+    variances: Floats
 
 
-def group_locals(
-    groups: list[GroupFactors], recency: Recency, assets: list[str], hierarchy: Hierarchy | None
-) -> list[Local]:
-    local: list[Local] = []
-    for depth, group, members, (loadings, series) in groups:
-        names = [assets[member] for member in members.tolist()]
-        signs = positive_signs(loadings, names)
-        finer = hierarchy.levels[depth + 1 :] if hierarchy else ()
-        for vector, path, variance in zip(
-            (loadings * signs).T, series * signs[:, None], minor_variances(series, recency), strict=True
-        ):
-            local.append(Local(label_inside(group, vector, members, names, finer), members, vector, path, variance))
-    return local
+def local_factors(
+    groups: list[GroupFactors],
+    twins: list[tuple[Integers, Factors]],
+    recency: Recency,
+    assets: list[str],
+    levels: tuple[Level, ...],
+) -> Local:
+    """The groups' factors, coarse to fine and in the order of their names, and then the twins'."""
+    twins = [(members, shared) for members, shared in twins if shared.loadings.any()]
+    series = np.vstack([np.zeros((0, len(recency.slow))), *(each.series for each in groups)])
+    homes = np.array([(each.depth, group) for each in groups for group in each.groups.tolist()], int).reshape(-1, 2)
+    order = np.lexsort(homes.T[::-1])
+    loadings = _columns([(each.members, each.loadings) for each in groups], len(assets))[:, order]
+    names, signs = label_inside(loadings, homes[order], levels, assets)
+    names += [f"Shared by {listing(sorted(assets[at] for at in members), 3)}" for members, _ in twins]
+    shared = _columns([(members[None], factor.loadings.T) for members, factor in twins], len(assets))
+    return Local(
+        names,
+        sparse.hstack([rescaled(loadings, columns=signs), shared], format="csc"),
+        np.vstack([series[order] * signs[:, None], *(factor.series for _, factor in twins)]),
+        np.r_[minor_variances(series, recency)[order], np.ones(len(twins))],
+    )
 
 
-def twin_locals(shared: list[tuple[Integers, Factors]], assets: list[str]) -> list[Local]:
-    return [
-        Local(
-            f"Shared by {listing(sorted(assets[member] for member in members), 3)}",
-            members,
-            loadings[:, 0],
-            series[0],
-            1,
-        )
-        for members, (loadings, series) in shared
-        if loadings.any()
-    ]
+def _columns(parts: list[tuple[Integers, Floats]], n_assets: int) -> sparse.csc_array:
+    """From pairs of factors x members: who they are, padded with -1, and their loadings."""
+    none = np.zeros(0, dtype=np.intp)
+    rows = np.concatenate([none, *(members[members >= 0] for members, _ in parts)])
+    entries = np.concatenate([np.zeros(0), *(loadings[members >= 0] for members, loadings in parts)])
+    sizes = np.concatenate([none, *((members >= 0).sum(axis=1) for members, _ in parts)])
+    return sparse.csc_array((entries, rows, np.r_[0, sizes.cumsum()]), shape=(n_assets, len(sizes)))
 
 
 def assembled(
     strong: Factors,
     strong_covariance: Floats,
     weak: Factors,
-    local: list[Local],
+    local: Local,
     remainder: BlockDiagonal,
     recency: Recency,
     scale: Floats,
@@ -71,15 +73,10 @@ def assembled(
     """In the returns' own unit. Each factor's members load one in absolute value on average, so loadings are betas."""
     core = np.hstack([strong.loadings, weak.loadings])
     covariance = linalg.block_diag(strong_covariance, np.diag(minor_variances(weak.series, recency)))
-    sizes = np.array([len(factor.members) for factor in local], dtype=np.intp)
-    entries = np.concatenate([np.zeros(0), *(factor.loadings for factor in local)])
-    rows = np.concatenate([sizes[:0], *(factor.members for factor in local)])
-    loadings = sparse.csc_array((entries, rows, np.r_[0, sizes.cumsum()]), shape=(len(core), len(local)))
-    structure = FactorCovariance(core, covariance, loadings, np.array([factor.variance for factor in local]), remainder)
+    structure = FactorCovariance(core, covariance, local.loadings, local.variances, remainder)
     names, signs = names_and_signs(core / np.sqrt(structure.diagonal)[:, None], evidence)
-
-    units = np.r_[signs * (scale @ np.abs(core)) / len(core), scale @ abs(loadings) / sizes]
+    members = np.diff(local.loadings.indptr)
+    units = np.r_[signs * (scale @ np.abs(core)) / len(core), abs(local.loadings).T @ scale / members]
     units[units == 0] = 1
-    series = np.vstack([strong.series, weak.series, *(factor.series for factor in local)])
-    names += [factor.name for factor in local]
-    return Estimate(structure.scaled(scale).rescaled_factors(units), names, series.T * units, evidence.hierarchy)
+    scores = np.vstack([strong.series, weak.series, local.series]).T * units
+    return Estimate(structure.scaled(scale).rescaled_factors(units), names + local.names, scores, evidence.hierarchy)

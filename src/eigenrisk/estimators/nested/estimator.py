@@ -110,7 +110,7 @@ class NestedFactors(Estimator):
             remainder = links.linked_remainder(residuals, weights, specific)
 
         assets = [str(asset) for asset in panel.assets.tolist()]
-        local = assembly.group_locals(groups, recency, assets, hierarchy) + assembly.twin_locals(shared, assets)
+        local = assembly.local_factors(groups, shared, recency, assets, hierarchy.levels if hierarchy else ())
         found = assembly.assembled(strong, strong_covariance, weak, local, remainder, recency, scale, evidence)
         if not self._does("calibration"):
             return replace(found, notes=tuple(notes))

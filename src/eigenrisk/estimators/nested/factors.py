@@ -1,16 +1,16 @@
 """Finds factors from the top down, each from what the earlier ones left, and shrinks each to what will last."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import blas
 
 from eigenrisk.estimators.nested.cleaning import Cleaned
 from eigenrisk.estimators.nested.recency import Recency, normalised
 from eigenrisk.hierarchy.levels import Level
-from eigenrisk.linalg.arrays import Floats, Integers
+from eigenrisk.linalg.arrays import Flags, Floats, Integers
 from eigenrisk.linalg.random_matrix import count_above_edge, noise_left, signal_share
-from eigenrisk.linalg.subspace import Leading, leading
+from eigenrisk.linalg.subspace import EXACT_UP_TO, Leading, leading
 
 _MOST_STRONG, _MOST_IN_GROUP, _MOST_WEAK = 12, 6, 24
 _STRONG = 0.75
@@ -18,6 +18,8 @@ _STRONG = 0.75
 _MEMBERS_A_FACTOR = 5
 _LEAST_SHARE = 0.05
 _PASSES = 4
+_BATCH_ASSETS = 200
+"""Few enough for a batch to stay in the processor's cache."""
 _BETA_GAIN = 0.35
 
 
@@ -29,10 +31,14 @@ class Factors(NamedTuple):
 
 
 class GroupFactors(NamedTuple):
+    """Factors of groups at one level. The groups' members fill rows of equal length, padded with -1."""
+
     depth: int
-    group: str
+    groups: Integers
     members: Integers
-    factors: Factors
+    loadings: Floats
+    """Factors x members."""
+    series: Floats
 
 
 def shares_of(found: Leading, trace: float, effective_rows: float) -> Floats:
@@ -59,16 +65,14 @@ def first(found: Leading, count: int) -> Leading:
 def take_strong(z: Floats, found: Leading, shares: Floats) -> tuple[Factors, Floats]:
     """The strong factors, and the residuals that they leave."""
     count = max(1, int(np.count_nonzero(shares > _STRONG)))
-    residuals = z.copy()
-    return _take(residuals, found.vectors[:, :count], found.series[:count], shares[:count]), residuals
+    vectors, series, shares = found.vectors[:, :count], found.series[:count], shares[:count]
+    residuals = _signal(vectors, shares, series)
+    return Factors(vectors * np.sqrt(shares), series), np.subtract(z, residuals, out=residuals)
 
 
-def _take(residuals: Floats, loadings: Floats, series: Floats, shares: Floats) -> Factors:
-    """Takes the components' signal out of ``residuals``, in place. Their noise stays, to end as specific risk."""
-    if len(shares):
-        taken = loadings * (1 - np.sqrt(1 - shares))
-        blas.dgemm(-1.0, series.T, taken.T, 1.0, residuals.T, overwrite_c=True)  # no temporary of that size
-    return Factors(loadings * np.sqrt(shares), series)
+def _signal(loadings: Floats, shares: Floats, series: Floats) -> Floats:
+    """What to subtract so that the components keep only their noise, which ends as specific risk."""
+    return np.asarray((loadings * (1 - np.sqrt(1 - shares))[..., None, :]) @ series)
 
 
 def beta_drift(z: Floats, found: Leading, weights: Floats, recency: Recency) -> Floats:
@@ -78,15 +82,22 @@ def beta_drift(z: Floats, found: Leading, weights: Floats, recency: Recency) -> 
     return np.asarray(_BETA_GAIN * (z @ recent - found.vectors @ (found.series @ recent)) / (recent @ market))
 
 
-def take_from(residuals: Floats, weights: Floats, most: int, luck: float = 1.0) -> Factors:
-    """Up to ``most`` factors of these residuals. ``luck`` widens the noise band as more assets would."""
-    n_assets = len(residuals)
-    spread = np.sqrt(np.square(residuals) @ weights + 1e-12)[:, None]
-    count = min(most, max(1, n_assets // _MEMBERS_A_FACTOR))
-    values, vectors, series = leading(residuals / spread, weights, count, passes=_PASSES)
-    shares = signal_share(values, (n_assets - values[0]) / (n_assets - 1), luck * n_assets * float(weights @ weights))
-    count = int(np.count_nonzero(shares > _LEAST_SHARE))
-    return _take(residuals, vectors[:, :count] * spread, series[:count], shares[:count])
+def _take_from(
+    stack: Floats, sizes: Integers, weights: Floats, most: int, luck: Floats | float = 1.0
+) -> tuple[Integers, Floats, Floats]:
+    """Takes up to ``most`` factors from each group's residuals, in place: groups x members x dates, zero-padded.
+
+    Gives each factor's group, loadings and series. ``luck`` widens the noise band as more assets would.
+    """
+    spread = np.sqrt(np.einsum("gij,gij,j->gi", stack, stack, weights) + 1e-12)[:, :, None]
+    size = sizes[:, None]
+    allowed = np.clip(size // _MEMBERS_A_FACTOR, 1, most)
+    values, vectors, series = leading(stack * (1 / spread), weights, int(allowed.max()), passes=_PASSES)
+    shares = signal_share(values, (size - values[:, :1]) / (size - 1), luck * size * (weights @ weights))
+    shares *= (shares > _LEAST_SHARE) & (np.arange(shares.shape[1]) < allowed)
+    stack -= _signal(vectors * spread, shares, series)
+    groups, ranks = np.nonzero(shares)
+    return groups, (vectors * spread * np.sqrt(shares)[:, None])[groups, :, ranks], series[groups, ranks]
 
 
 def take_groups(residuals: Floats, weights: Floats, levels: tuple[Level, ...], clustered: bool) -> list[GroupFactors]:
@@ -95,22 +106,35 @@ def take_groups(residuals: Floats, weights: Floats, levels: tuple[Level, ...], c
     Clusters were picked because they moved together on these very dates. The best of n chance correlations has a
     square 2 log(n) times the usual one, so their noise band is that much wider.
     """
-    found, sizes_above = [], [len(residuals)]
+    found, sizes_above = [], np.array([len(residuals)])
     for depth, level in enumerate(levels):
-        for name, members, parent in zip(level.names, level.members, level.parents, strict=True):
-            if 1 < len(members) < sizes_above[parent]:
-                part = residuals[members]
-                luck = 1 + 2 * np.log(len(residuals) / len(members)) if clustered else 1
-                factors = take_from(part, weights, _MOST_IN_GROUP, luck)
-                if len(factors.series):
-                    residuals[members] = part
-                    found.append(GroupFactors(depth, name, members, factors))
-        sizes_above = [len(members) for members in level.members]
+        sizes = np.bincount(level.codes)
+        for groups, members in _batches(level.codes, sizes, (sizes > 1) & (sizes < sizes_above[level.parents])):
+            real, stack = members >= 0, residuals[members]
+            stack[~real] = 0
+            luck = 1 + 2 * np.log(len(residuals) / sizes[groups, None]) if clustered else 1
+            which, loadings, series = _take_from(stack, sizes[groups], weights, _MOST_IN_GROUP, luck)
+            residuals[members[real]] = stack[real]
+            found.append(GroupFactors(depth, groups[which], members[which], loadings, series))
+        sizes_above = sizes
     return found
+
+
+def _batches(codes: Integers, sizes: Integers, wanted: Flags) -> Iterator[tuple[Integers, Integers]]:
+    """Groups of about one size and their members, so that thousands of small groups take a few array steps."""
+    order, starts = np.argsort(codes, kind="stable"), sizes.cumsum() - sizes
+    classes = np.where(sizes > EXACT_UP_TO, sizes, np.ceil(np.log(sizes / EXACT_UP_TO) / np.log(1.6)))
+    for size_class in np.unique(classes[wanted]):
+        alike = np.flatnonzero(wanted & (classes == size_class))
+        for groups in np.array_split(alike, min(len(alike), sizes[alike].sum() // _BATCH_ASSETS + 1)):
+            places = np.arange(sizes[groups].max())
+            members = order[np.minimum(starts[groups, None] + places, len(order) - 1)]
+            yield groups, np.where(places < sizes[groups, None], members, -1)
 
 
 def take_weak(residuals: Floats, weights: Floats, wanted: bool = True) -> Factors:
     """Themes that cut across the groups."""
     if not wanted or len(residuals) == 1:
         return Factors(np.zeros((len(residuals), 0)), residuals[:0])
-    return take_from(residuals, weights, _MOST_WEAK)
+    _, loadings, series = _take_from(residuals[None], np.array([len(residuals)]), weights, _MOST_WEAK)
+    return Factors(loadings.T, series)

@@ -1,5 +1,7 @@
 """Correlations that the factors leave between residuals: share classes, and any in a small universe."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy import sparse
 
@@ -18,14 +20,20 @@ _TRUST = 0.9
 """Keeps the remainder well away from singular."""
 
 
+@lru_cache(maxsize=4)
+def _hyperplanes(n_periods: int) -> tuple[Floats, Floats]:
+    """Their normals, and what each one's side is worth in each order."""
+    rng = np.random.default_rng(0)
+    return rng.standard_normal((n_periods, _BITS)), 0.5 ** rng.permuted(np.tile(np.arange(_BITS), (_ORDERS, 1)), axis=1)
+
+
 def _similar_pairs(residuals: Floats, weights: Floats) -> tuple[Integers, Integers]:
     """Candidates, without comparing all pairs: similar series fall on the same side of most random hyperplanes.
 
     Sorted by those sides, taken in many orders, they are neighbours in some.
     """
-    rng = np.random.default_rng(0)
-    sides = residuals @ (rng.standard_normal((len(weights), _BITS)) * np.sqrt(weights)[:, None]) > 0
-    place_values = 0.5 ** rng.permuted(np.tile(np.arange(_BITS), (_ORDERS, 1)), axis=1)
+    planes, place_values = _hyperplanes(len(weights))
+    sides = residuals @ (planes * np.sqrt(weights)[:, None]) > 0
     order = np.argsort(place_values @ sides.T, axis=1)
     signatures = np.packbits(sides, axis=1).view(np.uint64)[order, 0]
     close = np.bitwise_count(signatures[:, 1:] ^ signatures[:, :-1]) <= _MOST_DIFFERING_BITS
@@ -58,7 +66,7 @@ def reunited(hierarchy: Hierarchy, twins: list[Integers]) -> Hierarchy:
     source, unlabelled = np.arange(len(codes)), hierarchy.frame.isna().to_numpy().sum(axis=1)
     for members in parted:
         source[members] = members[np.lexsort((codes[members], unlabelled[members]))[0]]
-    return Hierarchy(hierarchy.frame.iloc[source].set_axis(hierarchy.frame.index))
+    return hierarchy.take(source)
 
 
 def take_shared(residuals: Floats, members: Integers, specific: Floats, weights: Floats) -> Factors:
