@@ -15,7 +15,7 @@ from pyarrow import csv as arrow_csv
 from pyarrow import parquet
 
 from eigenrisk.data.dates import DATE_SHAPE
-from eigenrisk.data.sources import Source, require_size
+from eigenrisk.data.sources import MOST_CELLS, Source, require_size
 from eigenrisk.data.vocabulary import asset_rank
 from eigenrisk.errors import DataError
 
@@ -114,7 +114,7 @@ def _delimited(source: Source, quick: bool) -> Sheet:
         text = text[stated.end() :]
     separator = stated[1] if stated else _separator(text)
     form = f"text separated by {_SEPARATORS.get(separator, separator)}"
-    if quick and separator in ",\t|" and (clean := _clean(text, separator)):
+    if quick and separator in ",\t|" and (clean := _clean(text, separator, source.content)):
         return Sheet(clean[0], form, separator=separator, body=clean[1])
     rows = _rows(text, separator)
     if (
@@ -173,7 +173,7 @@ def _dated_span(text: str, separator: str) -> tuple[int, int] | None:
     return None
 
 
-def _clean(text: str, separator: str) -> tuple[Rows, pd.DataFrame] | None:
+def _clean(text: str, separator: str, content: bytes) -> tuple[Rows, pd.DataFrame] | None:
     """The rows around one run of dates and plain numbers, and the run; None at the first sign of anything else."""
     if (span := _dated_span(text, separator)) is None:
         return None
@@ -186,15 +186,19 @@ def _clean(text: str, separator: str) -> tuple[Rows, pd.DataFrame] | None:
     header = above[-1]
     if not len(header) == len(first) == max(map(len, above + below)) or not DATE_SHAPE.fullmatch(first[0]):
         return None
-    require_size("The table", cells=len(header) * text.count("\n"))
+    require_size("The table", cells=len(header) * text.count("\n") if len(text) > MOST_CELLS else 0)
     types = {
         str(at): pa.float64() if at and _PLAIN_NUMBER.fullmatch(cell) and asset_rank(name) is None else pa.string()
         for at, (name, cell) in enumerate(zip(header, first, strict=True))
     }
+    # Where every character is one byte, the file's own bytes save two copies.
+    run = memoryview(content)[start:stop] if len(text) == len(content) and text.isascii() else text[start:stop].encode()
     try:
         table = arrow_csv.read_csv(
-            pa.BufferReader(text[start:stop].encode()),
-            arrow_csv.ReadOptions(column_names=list(types), block_size=1 << 25),
+            pa.BufferReader(run),
+            arrow_csv.ReadOptions(
+                column_names=list(types), block_size=min(len(run) // pa.cpu_count(), 1 << 26) + (1 << 20)
+            ),
             arrow_csv.ParseOptions(delimiter=separator),
             arrow_csv.ConvertOptions(column_types=types),
         )

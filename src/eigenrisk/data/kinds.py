@@ -44,7 +44,9 @@ def level_like(values: Floats) -> Flags:
 
 def kind_of(table: Table, values: Floats, periods_per_year: float | None) -> str:
     """The kind of ``values``, which are the table's without any codes for "missing". Raises if it is in doubt."""
-    used = np.flatnonzero(((values > 0) | (values < 0)).any(axis=0))
+    used = np.flatnonzero((np.abs(values[:: len(values) // 64 + 1]) > 0).any(axis=0))
+    if len(used) < 60:  # a glance at some rows finds enough columns in any large table
+        used = np.flatnonzero((np.abs(values) > 0).any(axis=0))
     if not len(used):
         raise DataError("Every value is zero or missing. Check the file and the field.")
     sample = values[:, used[:: len(used) // 60 + 1]]

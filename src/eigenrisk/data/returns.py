@@ -86,7 +86,7 @@ def returns_of(
         values, more = _from_returns(values, dates, assets, kind, periods, table.percent, stated)
     repairs += more
     if kind != "levels":
-        values, more = without_bad_ticks(values, *extremes(values), dates, assets)
+        values, more = without_bad_ticks(values, *extremes(values), dates, assets, in_place=kind == "prices")
         repairs += more
     values, dates, more = on_common_calendar(values, dates, kind == "levels")
     if not len(dates):

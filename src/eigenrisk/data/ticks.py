@@ -19,7 +19,7 @@ _SPLITS = np.array([1.5, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50, 10
 
 
 def without_bad_ticks(
-    returns: Floats, low: Floats, high: Floats, dates: pd.Index, assets: pd.Index
+    returns: Floats, low: Floats, high: Floats, dates: pd.Index, assets: pd.Index, in_place: bool = False
 ) -> tuple[Floats, list[Finding]]:
     """Returns as if each bad price had been missing. ``low`` and ``high`` are each column's extremes."""
     repaired, findings = returns, []
@@ -33,7 +33,7 @@ def without_bad_ticks(
             longest = _LONGEST_UNIT_SLIP if size >= np.log(_UNIT_LEAP) else 1
             if out == mended or back - out > longest or abs(moves[out] + moves[back]) > 0.15 * size:
                 continue
-            if repaired is returns:
+            if repaired is returns and not in_place:
                 repaired = returns.copy(order="K")
             repaired[rows[out:back], column] = np.nan
             repaired[rows[back], column] = np.expm1(moves[out : back + 1].sum())

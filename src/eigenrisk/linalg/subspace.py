@@ -35,8 +35,8 @@ def leading(x: Floats, weights: Floats, count: int, start: Floats | None = None,
     if start is not None:
         series = np.vstack([start, series[len(start) :]])
     for _ in range(passes):
-        basis = _orthonormal((series * weights) @ x.mT)
-        series = basis @ x
+        basis = _orthonormal((x @ (series * weights).mT).mT)  # BLAS shares out the work better this way round
+        series = (x.mT @ basis.mT).mT
     values, rotation = _top(series * weights @ series.mT, count)
     return Leading(values, basis.mT @ rotation, rotation.mT @ series)
 

@@ -5,7 +5,7 @@ several times the work itself, and threads do not pay on small matrices anyway. 
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 
 import scipy.linalg  # noqa: F401  (its pool must be loaded before the controller looks for pools)
@@ -18,7 +18,7 @@ def _pools() -> ThreadpoolController:
 
 
 @contextmanager
-def one_thread() -> Iterator[None]:
+def one_thread(unless: bool = False) -> Iterator[None]:
     """Run a block, or a decorated function, on one BLAS thread."""
-    with _pools().limit(limits=1):
+    with nullcontext() if unless else _pools().limit(limits=1):
         yield

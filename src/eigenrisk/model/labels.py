@@ -156,7 +156,7 @@ class _Sets:
             major = major[:2]
         common = self._common_group(major)
         if share >= NAMED and len(major) > 1:
-            home = common or home
+            home = common
         elif not common:
             home = None
         long, short = (

@@ -1,5 +1,6 @@
 """Value at risk and expected shortfall: the size comes from the forecast, and the shape from the history."""
 
+from functools import lru_cache
 from numbers import Real
 from typing import NamedTuple
 
@@ -63,10 +64,16 @@ def tail_multiples(returns: Floats, periods_per_year: float, level: float = 0.99
     degrees = _DEGREES
     scale = np.sqrt(np.mean(losses**2) * (degrees - 2) / degrees)
     likelihood = (_log_density(losses[:, None] / scale, degrees) - np.log(scale)).sum(axis=0)
-    quantile = special.stdtrit(degrees, level)
-    beyond = np.exp(_log_density(quantile, degrees)) * (degrees + quantile**2) / (degrees - 1) / (1 - level)
-    multiples = np.array([quantile, beyond]) * scale @ special.softmax(likelihood) - middle
+    multiples = _student_tails(level) * scale @ special.softmax(likelihood) - middle
     return TailRisk(*multiples.tolist())
+
+
+@lru_cache(maxsize=16)
+def _student_tails(level: float) -> Floats:
+    """The quantile of each of the t distributions, and its mean beyond that."""
+    quantile = special.stdtrit(_DEGREES, level)
+    beyond = np.exp(_log_density(quantile, _DEGREES)) * (_DEGREES + quantile**2) / (_DEGREES - 1) / (1 - level)
+    return np.array([quantile, beyond])
 
 
 def require_level(level: object) -> None:

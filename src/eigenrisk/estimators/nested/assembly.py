@@ -75,6 +75,9 @@ def assembled(
     covariance = linalg.block_diag(strong_covariance, np.diag(minor_variances(weak.series, recency)))
     structure = FactorCovariance(core, covariance, local.loadings, local.variances, remainder)
     names, signs = names_and_signs(core / np.sqrt(structure.diagonal)[:, None], evidence)
+    # A short exposure to "Short Energy" would be a double negative.
+    signs *= [-1 if name.startswith("Short ") and name not in evidence.panel.assets else 1 for name in names]
+    names = [name if name in evidence.panel.assets else name.removeprefix("Short ") for name in names]
     members = np.diff(local.loadings.indptr)
     units = np.r_[signs * (scale @ np.abs(core)) / len(core), abs(local.loadings).T @ scale / members]
     units[units == 0] = 1

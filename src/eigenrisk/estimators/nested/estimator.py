@@ -28,6 +28,8 @@ STEPS = (
     "calibration",
 )
 _SMALL_UNIVERSE = 150
+_THREADS_FROM = 500_000
+"""Returns in all, from which BLAS threads pay."""
 _CLUSTER_SIZES = (30, 6)
 
 
@@ -78,7 +80,7 @@ class NestedFactors(Estimator):
             counts = tuple(max(2, n_assets // size) for size in _CLUSTER_SIZES)
             clusters, notes = evidence.groups_or_clusters(counts)
             evidence = replace(evidence, hierarchy=clusters)
-        with one_thread():
+        with one_thread(unless=evidence.panel.values.size > _THREADS_FROM):
             return continued(self._estimate(evidence, clustered, notes), evidence)
 
     def _estimate(self, evidence: Evidence, clustered: bool, notes: list[str]) -> Estimate:

@@ -15,7 +15,7 @@ _MOST_CLASSES = 4
 """A longer chain of twins is a stretch of a curve."""
 _MOST_SHARED = 0.98
 """Series that were identical may part, as share classes do, so their spread is never riskless."""
-_BITS, _ORDERS, _MOST_DIFFERING_BITS = 64, 48, 21
+_BITS, _ORDERS, _MOST_DIFFERING_BITS = 64, 48, 18
 _TRUST = 0.9
 """Keeps the remainder well away from singular."""
 
