@@ -64,7 +64,7 @@ LAYOUTS = {
     "day counts": "Date,A,B\n45306,10.5,2000\n45307,11,2010.25\n45308,12,1990\n",
     "unix time": "timestamp,A,B\n1705276800,10.5,2000\n1705363200,11,2010.25\n1705449600,12,1990\n",
     "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
 }
@@ -118,7 +118,7 @@ def test_random_tables_in_random_dialects_read_back(file, seed, separator, marks
         ("Date,A\n", "no table"),
         ("<!DOCTYPE html><html>", "HTML"),
         (b"PAR1 cut short", "damaged"),
-        (gzip.compress(CLEAN.encode())[:-12], "Cannot read"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "Cannot read"),
         (CLEAN.replace("A,B", "A,A"), "More than one column is named A"),
         (CLEAN + "2024-01-16,11,2011\n", "B has two different values on 2024-01-16"),
         ("date,ticker,close\n2024-01-15,A,1\n2024-01-15,A,2\n2024-01-15,B,2\n", "A has two different values"),

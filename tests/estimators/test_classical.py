@@ -70,6 +70,13 @@ def test_orthogonal_factors_choose_their_number():
     assert len(er.OrthogonalFactors().fit(returns, periods_per_year=252).factors) == 4
 
 
+def test_late_listings_are_not_counted_as_factors():
+    rng = np.random.default_rng(0)
+    returns = 0.01 * (rng.normal(size=(500, 1)) + rng.normal(size=(500, 120)))
+    returns[:440, :40] = np.nan
+    assert len(er.OrthogonalFactors().fit(returns, periods_per_year=252).factors) == 1
+
+
 @pytest.mark.parametrize("n_factors", [0, 2.5, True, 9])
 def test_impossible_factor_counts(n_factors):
     with pytest.raises(er.SettingError, match="n_factors"):

@@ -100,6 +100,11 @@ def test_prices_passed_as_returns_are_refused(estimator, market):
         estimator.fit(100 * (1 + market[0]).cumprod())
 
 
+def test_a_covariance_matrix_passed_as_returns_is_refused(estimator, market):
+    with pytest.raises(er.DataError, match="assets x assets"):
+        estimator.fit(market[0].dropna(axis=1).cov(), periods_per_year=252)
+
+
 def test_a_duplicate_is_named_when_it_makes_the_matrix_singular(market):
     returns = market[0].dropna(axis=1).iloc[:, :10]
     with pytest.raises(er.NumericalError, match=f"{returns.columns[3]}, COPY has no risk"):

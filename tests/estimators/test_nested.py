@@ -56,6 +56,7 @@ def test_one_wild_return_hardly_moves_the_forecast(market, move, row):
     before = er.fit(returns, groups)
     returns.iloc[row, 7] = move
     after = er.fit(returns, groups)
+    assert any(note.startswith("Clipped") and returns.columns[7] in note for note in after.notes)
     np.testing.assert_allclose(after.volatilities, before.volatilities, rtol=0.16)
     assert (after.correlation() - before.correlation()).abs().to_numpy().max() < 0.12
 
@@ -75,6 +76,7 @@ def test_share_classes_stay_close_even_without_a_label(market, noise):
     model = er.fit(returns, groups)
     assert 0.95 < model.correlation().loc["TWIN", "FIN03"] < 0.999
     assert "Shared by FIN03, TWIN" in model.factors
+    assert "Modelled in the group of a near-identical asset: TWIN." in model.notes
 
 
 @pytest.mark.parametrize(("volatility", "beta"), [(0.001, 0), (0.05, -0.08), (0.08, 0.05)])
@@ -107,6 +109,19 @@ def test_a_yield_curve_keeps_its_spreads():
     assert list(model.factors[:2]) == ["Level", "Slope"]
     for book in ({"10 Yr": 1}, {"10 Yr": 1, "2 Yr": -1}, {"7 Yr": 1, "5 Yr": -1}, {"5 Yr": 2, "2 Yr": -1, "10 Yr": -1}):
         assert model.volatility(book) == pytest.approx(annual(changes[list(book)] @ pd.Series(book)), rel=0.2)
+
+
+def test_a_shock_to_the_front_of_a_futures_curve_is_not_clipped_into_noise():
+    rng = np.random.default_rng(0)
+    months = np.arange(24)
+    shapes = np.array([np.ones(24), np.exp(-months / 8), np.exp(-months / 2)])
+    shocks = rng.standard_t(3, (500, 3)) * [0.008, 0.005, 0.003]
+    returns = pd.DataFrame(shocks @ shapes + 2e-4 * rng.normal(size=(500, 24)), pd.bdate_range("2020", periods=500))
+    model = er.fit(returns)
+    for near in (0, 1, 12):
+        assert model.volatility({near: 1, near + 1: -1}) == pytest.approx(
+            annual(returns[near] - returns[near + 1]), rel=0.5
+        )
 
 
 def test_factors_keep_their_names_and_signs(market):

@@ -72,12 +72,12 @@ class Contest:
             return f"{opening}, on too little data to test its lead."
         parts = []
         if len(ties := rivals.loc[~rivals["significant"], "higher"]):
-            parts.append(f"no detectable difference from {listing(ties, 4)}")
+            parts.append(f"There is no detectable difference from {listing(ties, 4)}.")
         if len(beaten := rivals[rivals["significant"]]):
             nearest, others = beaten.iloc[0], beaten["higher"].iloc[1:]
-            parts.append(_lead(nearest["reduction"], nearest["higher"], nearest["p_value"]))
-            parts[-1] += f", and detectably below {listing(others, 4)} too" if len(others) else ""
-        return f"{opening}: {'; '.join(parts)}."
+            parts.append(f"It was {_lead(nearest['reduction'], nearest['higher'], nearest['p_value'])}.")
+            parts += [f"Its lead is also significant over {listing(others, 4)}."] if len(others) else []
+        return " ".join([f"{opening}.", *parts])
 
 
 def _own(name: str) -> str:

@@ -43,7 +43,7 @@ class GroupResiduals(Displayed):
         found, worst = self.correlations, self.group_pairs.iloc[0]
         facts = (
             f"Residual correlations across groups have a spread of {found.spread:.3f}, where noise gives "
-            f"{found.noise:.3f} ({found.noise_with_volatility:.3f} with these swings in volatility)"
+            f"{found.noise_with_volatility:.3f}"
         )
         if self.holds:
             return f"{facts}, so HPCA's assumption is consistent with the data."

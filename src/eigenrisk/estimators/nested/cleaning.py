@@ -8,7 +8,7 @@ from eigenrisk.data.completion import spans
 from eigenrisk.estimators.nested.gaps import Gaps
 from eigenrisk.estimators.nested.recency import Recency, normalised
 from eigenrisk.hierarchy.levels import Level
-from eigenrisk.linalg.arrays import Floats
+from eigenrisk.linalg.arrays import Flags, Floats
 from eigenrisk.linalg.subspace import leading
 
 _GAUSSIAN_ROOT_MOMENT = 0.8222
@@ -34,6 +34,8 @@ class Cleaned:
     """Recency over turbulence, summing to one."""
     series: Floats
     """Rough leading components, x dates, for later searches to start from."""
+    wild: Flags
+    """The assets with a return beyond the limit on total deviations."""
 
     @property
     def effective_rows(self) -> float:
@@ -89,9 +91,11 @@ def clean(returns: Floats, gaps: Gaps, recency: Recency, *, clip: bool, discount
     weights = recency.slow
     scale = total = robust_volatility(returns, gaps, weights)
     z = returns / scale[:, None]
+    wild = np.zeros(n_assets, dtype=bool)
     if clip:
         bound = _TOTAL_LIMIT * (1 - 0.45 / np.sqrt(n_assets))  # few assets cannot vouch for each other's outliers
-        np.clip(z, -bound, bound, out=z)
+        wild = (z.max(axis=1) > bound) | (z.min(axis=1) < -bound)
+        z[wild] = np.clip(z[wild], -bound, bound)
     gaps.fill(z, scale)
     count = max(1, min(max(3, min(8, n_assets // 12)), n_assets // 4, n_periods // 6))
     series, common, work = None, np.empty_like(z), np.empty_like(z)
@@ -115,4 +119,4 @@ def clean(returns: Floats, gaps: Gaps, recency: Recency, *, clip: bool, discount
             market = series[0] ** 2
             weights = normalised(recency.slow / rough)
             weights = normalised(weights / (1 + weights * market / (weights @ market) / _MOST_INFLUENCE))
-    return Cleaned(z, scale, weights, z[:1] if series is None else series)
+    return Cleaned(z, scale, weights, z[:1] if series is None else series, wild)

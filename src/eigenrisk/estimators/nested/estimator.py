@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from eigenrisk.errors import SettingError, listing, require_choice, require_count
+from eigenrisk.errors import SettingError, counted, listing, require_choice, require_count
 from eigenrisk.estimators.base import Estimate, Estimator, Evidence
 from eigenrisk.estimators.naming import continued
 from eigenrisk.estimators.nested import assembly, calibration, factors, links, variances
@@ -86,20 +86,27 @@ class NestedFactors(Estimator):
     def _estimate(self, evidence: Evidence, clustered: bool, notes: list[str]) -> Estimate:
         panel, hierarchy = evidence.panel, evidence.hierarchy
         levels = hierarchy.levels[: self.depth] if hierarchy else ()
-        fast_months = self.fast_months if self._does("fast_variances") else self.slow_months
-        recency = Recency.of(len(panel.values), panel.periods_per_year, self.slow_months, fast_months)
+        recency = Recency.of(len(panel.values), panel.periods_per_year, self.slow_months, self.fast_months)
+        if not self._does("fast_variances"):
+            recency = Recency(recency.slow, recency.slow)
         returns, gaps = per_period(panel.values, levels)
         cleaned = clean(returns, gaps, recency, clip=self._does("clipping"), discount=self._does("turbulence"))
         z, scale, weights = cleaned.z, cleaned.scale, cleaned.weights
+        if cleaned.wild.any():
+            names = panel.assets[cleaned.wild]
+            notes.append(
+                f"Clipped extreme returns, which count in part, for {counted(len(names), 'asset')}: {listing(names)}."
+            )
 
         wide, shares = factors.market_wide(cleaned)
         strong, residuals = factors.take_strong(z, wide, shares)
         if self._does("beta_drift"):
             strong.loadings[:, 0] += np.sqrt(shares[0]) * factors.beta_drift(z, wide, weights, recency)
         twins = links.twins(z, residuals, weights) if self._does("twins") else []
-        if hierarchy and twins:
-            hierarchy = links.reunited(hierarchy, twins)
+        if hierarchy and (moves := links.parted(hierarchy, twins)):
+            hierarchy = hierarchy.take(np.array([moves.get(asset, asset) for asset in range(len(z))]))
             levels = hierarchy.levels[: self.depth]
+            notes.append(f"Modelled in the group of a near-identical asset: {listing(panel.assets[sorted(moves)])}.")
         groups = factors.take_groups(residuals, weights, levels if self._does("group_factors") else (), clustered)
         weak = factors.take_weak(residuals, weights, self._does("weak_factors"))
 

@@ -57,16 +57,15 @@ def twins(z: Floats, residuals: Floats, weights: Floats) -> list[Integers]:
     return [assets[positions] for positions in members_of(connected_components(links, directed=False)[1])]
 
 
-def reunited(hierarchy: Hierarchy, twins: list[Integers]) -> Hierarchy:
-    """The hierarchy with share classes that its labels part put in one group: that of the best labelled."""
-    codes = hierarchy.levels[-1].codes
-    parted = [members for members in twins if len(members) <= _MOST_CLASSES and np.ptp(codes[members])]
-    if not parted:
-        return hierarchy
-    source, unlabelled = np.arange(len(codes)), hierarchy.frame.isna().to_numpy().sum(axis=1)
-    for members in parted:
-        source[members] = members[np.lexsort((codes[members], unlabelled[members]))[0]]
-    return hierarchy.take(source)
+def parted(hierarchy: Hierarchy, twins: list[Integers]) -> dict[int, int]:
+    """Each share class whose labels part it from the best labelled of its twins, and that twin."""
+    codes, moves = hierarchy.levels[-1].codes, dict[int, int]()
+    for members in twins:
+        if len(members) <= _MOST_CLASSES and np.ptp(codes[members]):
+            unlabelled = hierarchy.frame.take(members).isna().to_numpy().sum(axis=1)
+            host = int(members[np.lexsort((codes[members], unlabelled))[0]])
+            moves |= dict.fromkeys(members[codes[members] != codes[host]].tolist(), host)
+    return moves
 
 
 def take_shared(residuals: Floats, members: Integers, specific: Floats, weights: Floats) -> Factors:
