@@ -50,6 +50,20 @@ def test_components_lie_between_groups_or_inside_a_named_one(market):
         assert sectors == [origin.removeprefix("inside ")] if origin.startswith("inside") else len(sectors) > 1
 
 
+@pytest.mark.parametrize("group_size", [1.5, 40])
+def test_the_closed_form_inverse_matches_dense_algebra(group_size):
+    returns = er.simulate(200, 400, ragged=False)[0]
+    groups = pd.Series((np.arange(200) // group_size).astype(str), returns.columns)
+    structure = er.HPCA().fit(returns, groups).structure
+    np.testing.assert_allclose(structure.solve(structure.dense()), np.eye(200), atol=1e-9)
+    assert structure.log_determinant() == pytest.approx(np.linalg.slogdet(structure.dense())[1])
+    twins = returns.assign(TEC02=returns["TEC01"])
+    for homes in (["together", "together"], ["one", "other"]):
+        groups[["TEC01", "TEC02"]] = homes
+        with pytest.raises(er.NumericalError, match="TEC01, TEC02 has no risk"):
+            er.min_variance(er.HPCA(blocks="textbook").fit(twins, groups))
+
+
 def test_pca_explains_at_least_as_much_at_every_rank(market):
     hierarchical = er.HPCA().fit(*market).components().eigenvalues.cumsum()
     assert (er.pca(market[0]).eigenvalues.cumsum() >= hierarchical - 1e-9).all()

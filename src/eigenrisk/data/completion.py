@@ -13,8 +13,8 @@ import numpy as np
 from eigenrisk.data.panel import Panel
 from eigenrisk.errors import counted, listing
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
-from eigenrisk.linalg.eigen import gram_eigenpairs
 from eigenrisk.linalg.random_matrix import count_above_edge
+from eigenrisk.linalg.subspace import leading
 
 _GUIDING_COMPONENTS = 10
 _LONGEST_HISTORIES = 0.9
@@ -76,12 +76,12 @@ def standardise(values: Floats) -> Standardised:
 
 def _extend(z: Floats, covered: Integers, guides: Floats) -> Floats:
     n_periods, n_guides = guides.shape
-    values, vectors = gram_eigenpairs(guides, min(_GUIDING_COMPONENTS, max(1, n_periods // 10)))
+    flat = np.full(n_periods, 1 / n_periods)
+    values, _, series = leading(guides.T, flat, min(_GUIDING_COMPONENTS, max(1, n_periods // 10)), passes=4)
     # Extending noise to other dates would turn it into factors.
-    count = max(3, count_above_edge(values, float(np.einsum("ij,ij", guides, guides)), n_guides, n_periods))
-    values, vectors = values[:count], vectors[:, :count]
-    factors = guides @ vectors * np.sqrt(n_periods / values)
-    shares = values / (n_periods * n_guides)
+    count = max(3, count_above_edge(values, float(np.einsum("ij,ij", guides, guides)) / n_periods, n_guides, n_periods))
+    values = values[:count][values[:count] > 1e-10 * values[0]]
+    factors, shares = series[: len(values)].T / np.sqrt(values), values / n_guides
     # A component that the guides hardly load on is unlikely to matter to a short history either.
     penalty = max(1 - shares.sum(), 0.01) / shares
 

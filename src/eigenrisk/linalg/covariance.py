@@ -9,9 +9,12 @@ from scipy import sparse
 
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.linalg.blocks import BlockDiagonal, rescaled
-from eigenrisk.linalg.inverse import Cholesky, Inverse, woodbury
+from eigenrisk.linalg.grouped import GroupForm, group_form, one_factor_each
+from eigenrisk.linalg.inverse import Cholesky, Grouped, Inverse, woodbury
 from eigenrisk.linalg.memory import require_room
 from eigenrisk.linalg.threads import one_thread
+
+_DENSE_UP_TO = 150
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +82,10 @@ class FactorCovariance:
 
     @cached_property
     def diagonal(self) -> Floats:
-        core = np.einsum("ij,ij->i", self.core_root, self.core_root)
+        if one_factor_each(self.core_loadings):
+            core = np.einsum("ij,ij,j->i", self.core_loadings, self.core_loadings, self.core_covariance.diagonal())
+        else:
+            core = np.einsum("ij,ij->i", self.core_root, self.core_root)
         return np.asarray(
             core + np.bincount(self.local_root.indices, self.local_root.data**2, self.size) + self.remainder.diagonal
         )
@@ -144,6 +150,12 @@ class FactorCovariance:
     def correlation(self) -> Self:
         return self.scaled(1 / np.sqrt(self.diagonal))
 
+    def group_form(self) -> GroupForm | None:
+        """HPCA's closed form, if this is a correlation matrix that has it."""
+        return (
+            None if len(self.local_variances) else group_form(self.core_loadings, self.core_covariance, self.remainder)
+        )
+
     def _with(self, core: Floats, local: sparse.csc_array, remainder: BlockDiagonal) -> Self:
         return type(self)(core, self.core_covariance, local, self.local_variances, remainder)
 
@@ -152,7 +164,9 @@ class FactorCovariance:
     def _correlation_inverse(self) -> Inverse:
         # On the correlation matrix, one threshold for "singular" suits assets of any scale.
         scale = 1 / np.sqrt(self.diagonal)
-        if self.size <= max(150, 2 * self.n_core):
+        if self.size > _DENSE_UP_TO and self.remainder.blocks and (form := self.scaled(scale).group_form()):
+            return Grouped(form)
+        if self.size <= max(_DENSE_UP_TO, 2 * self.n_core):
             return Cholesky(self.dense() * np.outer(scale, scale))
         return woodbury(self.core_root * scale[:, None], rescaled(self.local_root, scale), self.remainder.scaled(scale))
 

@@ -7,7 +7,8 @@ from scipy import linalg, sparse
 
 from eigenrisk.errors import NumericalError
 from eigenrisk.linalg.arrays import Floats
-from eigenrisk.linalg.blocks import BlockDiagonal, rescaled
+from eigenrisk.linalg.blocks import Block, BlockDiagonal, rescaled
+from eigenrisk.linalg.grouped import GroupForm
 
 SINGULAR = 1e-11
 """An eigenvalue of a correlation matrix this small is rounding error."""
@@ -82,10 +83,32 @@ class _Updated:
         return np.asarray(self._base.solve(x) - self._sign * (self._root @ (self._root.T @ x)))
 
 
+class Grouped:
+    """Of HPCA's form. Its factors' directions and the rest are invariant subspaces, so each is inverted alone."""
+
+    def __init__(self, form: GroupForm) -> None:
+        factor_of, direction, between, remainder = form
+        self._basis = sparse.csr_array((direction, factor_of, np.arange(len(direction) + 1)))
+        blocks = [Block(at, matrix + np.outer(direction[at], direction[at])) for at, matrix in remainder.blocks]
+        values, vectors = BlockDiagonal.of(np.ones(len(direction)), blocks).eigenpairs()
+        if values.min() < SINGULAR:
+            raise SingularMatrixError(vectors[:, [values.argmin()]].toarray()[:, 0])
+        try:
+            self._between = Cholesky(between)
+        except SingularMatrixError as singular:
+            raise SingularMatrixError(self._basis @ singular.riskless) from None
+        self._inside = _SparseInverse(values, vectors, sparse.csc_array((len(values), 0)))
+        self.log_determinant = self._between.log_determinant + self._inside.log_determinant
+
+    def solve(self, x: Floats) -> Floats:
+        along = self._basis.T @ x
+        return np.asarray(self._inside.solve(x) + self._basis @ (self._between.solve(along) - along))
+
+
 def woodbury(core: Floats, local: sparse.sparray, remainder: BlockDiagonal) -> Inverse:
     """The inverse of ``core @ core.T + local @ local.T + remainder``, a matrix with a unit diagonal.
 
-    The remainder may be singular, as HPCA's always is. Its thin directions are lent one unit of variance,
+    The remainder may be singular. Its thin directions are lent one unit of variance,
     which is taken back once the factors are in.
     """
     values, vectors = remainder.eigenpairs()

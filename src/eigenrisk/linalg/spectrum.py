@@ -9,6 +9,7 @@ from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.linalg.blocks import Block
 from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.linalg.eigen import gram_eigenpairs, lanczos_eigenpairs, suits_lanczos, symmetric_eigenpairs
+from eigenrisk.linalg.grouped import GroupForm
 from eigenrisk.linalg.memory import require_room
 from eigenrisk.linalg.threads import one_thread
 
@@ -42,13 +43,10 @@ class GroupSpectrum:
     """
 
     @one_thread()
-    def __init__(self, covariance: FactorCovariance, factor_of: Integers) -> None:
-        self._blocks = covariance.remainder.blocks
-        self._factor_of = factor_of
-        beta = covariance.core_loadings[np.arange(covariance.size), factor_of]
-        length = np.sqrt(np.bincount(factor_of, beta**2))
-        self._direction = beta / length[factor_of]
-        between, self._mixtures = symmetric_eigenpairs(covariance.core_covariance * np.outer(length, length))
+    def __init__(self, form: GroupForm) -> None:
+        factor_of = self._factor_of = form.factor_of
+        self._blocks, self._direction = form.remainder.blocks, form.direction
+        between, self._mixtures = symmetric_eigenpairs(form.between)
 
         parts = [between, *(np.linalg.eigvalsh(matrix)[:0:-1] for _, matrix in self._blocks)]
         sizes = [len(part) for part in parts]
@@ -78,27 +76,10 @@ class GroupSpectrum:
         return symmetric_eigenpairs(block.matrix - np.outer(direction, direction), count)[1]
 
 
-def _factor_of_each_asset(covariance: FactorCovariance) -> Integers | None:
-    """Each asset's only factor, if the covariance has the form that ``GroupSpectrum`` needs."""
-    loadings, remainder = covariance.core_loadings, covariance.remainder
-    loaded = loadings != 0
-    if len(covariance.local_variances) or loaded.sum(axis=1).max() != 1 or not loaded.any(axis=0).all():
-        return None
-    factor_of, beta = loaded.argmax(axis=1), loadings.sum(axis=1)
-    for members, _ in remainder.blocks:
-        factor_of[members] = factor_of[members].max()  # a member's beta may be exactly zero
-    n_parts = covariance.size - sum(len(members) - 1 for members, _ in remainder.blocks)
-    if n_parts != covariance.n_core or loaded[np.arange(covariance.size), factor_of].sum() != loaded.sum():
-        return None
-    in_null_space = np.abs(remainder.multiply(beta)).max() <= 1e-10 * covariance.diagonal.max() ** 1.5
-    return factor_of if in_null_space else None
-
-
 def spectrum(covariance: FactorCovariance, count: int | None = None) -> Spectrum:
-    """At least the ``count`` largest eigenpairs (default: all), less any that a low rank makes zero."""
-    factor_of = _factor_of_each_asset(covariance)
-    if factor_of is not None:
-        return GroupSpectrum(covariance, factor_of)
+    """At least the ``count`` largest eigenpairs (default: all) of a correlation matrix, less a low rank's zeros."""
+    if form := covariance.group_form():
+        return GroupSpectrum(form)
     if not covariance.remainder.diagonal.any() and not len(covariance.local_variances):
         return Eigenpairs(*gram_eigenpairs(covariance.core_root.T, count))
     if count is not None and suits_lanczos(covariance.size, count):

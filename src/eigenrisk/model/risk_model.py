@@ -204,5 +204,5 @@ class RiskModel(Displayed):
         # In correlation terms, so that the most volatile assets do not decide the ranking.
         precision = 1 / (structure.diagonal * len(self.assets))
         core = precision @ structure.core_loadings**2 * structure.core_covariance.diagonal()
-        shares = pd.Series(np.r_[core, precision @ structure.local_root.power(2)], self.factors)
+        shares = pd.Series(np.r_[core, precision @ structure.local_root.power(2)], self.factors, dtype=float)
         return title, shares[shares > 0].nlargest(8).to_frame("share of variance")
