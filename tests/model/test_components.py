@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import polars as pl
 import pytest
 from sklearn.decomposition import PCA
@@ -63,13 +62,15 @@ def test_asking_for_too_many_gives_all_with_a_note(returns):
     assert "only 4 components" in repr(components)
 
 
-def test_results_do_not_follow_later_edits(returns):
-    edited = returns.copy()
+@pytest.mark.parametrize("as_array", [False, True])
+def test_results_do_not_follow_later_edits(returns, as_array):
+    edited = returns.to_numpy().copy(order="F") if as_array else returns.copy()
     components = er.pca(edited, 2)
-    edited.iloc[:, :] = 0.0
+    (edited if as_array else edited.iloc)[:9] = 0.0
+    edited *= 2
     vectors = components.vectors
     vectors.iloc[0, 0] = 9.0
-    pd.testing.assert_frame_equal(components.returns, er.pca(returns, 2).returns)
+    np.testing.assert_allclose(components.returns, er.pca(returns, 2).returns, atol=1e-14)
 
 
 def test_names_stay_text_in_a_notebook(returns):

@@ -54,7 +54,10 @@ def examine(returns: object, periods_per_year: float | None = None, *, undated: 
             f"Give the number of rows in a year, such as {option('periods_per_year', 26)} for fortnights."
         )
     leaps = kept_leaps(values[:, leaping], dates, assets[leaping], least=TWOFOLD) if leaping.any() else []
-    return Panel(values, dates, assets, periods, additive, (*record.notes, *notes, *finding_lines(repairs + leaps)))
+    pinned = returns.copy(deep=False) if isinstance(returns, pd.DataFrame) else None
+    return Panel(
+        values, dates, assets, periods, additive, (*record.notes, *notes, *finding_lines(repairs + leaps)), pinned
+    )
 
 
 def arranged(frame: pd.DataFrame) -> tuple[Floats, pd.Index, pd.Index, list[str]]:

@@ -22,6 +22,8 @@ class Panel:
     additive: bool = False
     """True for changes in levels (yields, spreads), which add up instead of compounding."""
     notes: tuple[str, ...] = ()
+    pinned: pd.DataFrame | None = None
+    """A shallow copy of the user's frame. While it lives, pandas copies on write, so ``values`` cannot change."""
 
     def rows(self, start: int, stop: int) -> Self:
         return replace(self, values=self.values[start:stop], dates=self.dates[start:stop])
@@ -31,6 +33,9 @@ class Panel:
 
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=(*self.notes, *notes))
+
+    def __getstate__(self) -> dict[str, object]:
+        return {**vars(self), "pinned": None}
 
     def frame(self) -> pd.DataFrame:
         return pd.DataFrame(self.values, self.dates, self.assets)

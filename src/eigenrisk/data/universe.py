@@ -32,32 +32,33 @@ def in_runs(flags: Flags, length: int) -> Flags:
     return np.asarray(after - before > length)
 
 
-def _blank_stale_quotes(values: Floats, length: int) -> Flags:
-    """Turns long runs of zero returns into gaps, in place, and tells which assets had any."""
+def _without_stale_quotes(values: Floats, length: int) -> tuple[Floats, Flags]:
+    """The values with long runs of zero returns turned into gaps, and which assets had any."""
     had_any = np.zeros(values.shape[1], dtype=bool)
     # Every run of that length holds two neighbouring ones of these rows, so most assets are cleared at a glance.
-    probes = values[:: length // 2]
-    quiet = (probes == 0) | np.isnan(probes)
+    quiet = ~(np.abs(values[:: length // 2]) > 0)
     suspects = np.flatnonzero((quiet[1:] & quiet[:-1]).any(axis=0))
     if len(suspects):
         part = values[:, suspects]
         still, missing = part == 0, np.isnan(part)
         # A holiday does not end a run, but a gap with a zero at its edge is no run either.
         stale = still & in_runs(still | (missing & ~in_runs(missing, length // 2)), length)
-        part[stale] = np.nan
-        values[:, suspects] = part
         had_any[suspects] = stale.any(axis=0)
-    return had_any
+        if had_any.any():
+            values = values.copy(order="F")
+            values[:, suspects] = np.where(stale, np.nan, part)
+    return values, had_any
 
 
 def usable(panel: Panel, *, live_only: bool = True, least: int | None = None) -> Panel:
-    """The assets that can be modelled, in memory of their own, with stale quotes turned into gaps.
+    """The assets that can be modelled, safe from later edits, with stale quotes turned into gaps.
 
     A forecast takes only those that still trade; a description of the past (``live_only=False``) keeps the others.
     """
-    values = np.array(panel.values, order="F")
+    safe = panel.pinned is not None and panel.values.flags.f_contiguous
+    values = panel.values.view() if safe else np.array(panel.values, order="F")
     n_periods, least = len(values), least or least_rows(panel)
-    stale = _blank_stale_quotes(values, frozen_rows(panel.periods_per_year))
+    values, stale = _without_stale_quotes(values, frozen_rows(panel.periods_per_year))
     count = np.full(values.shape[1], n_periods)
     gappy = np.isnan(np.ones(n_periods) @ values)
     count[gappy] -= np.isnan(values[:, gappy]).sum(axis=0)
@@ -84,7 +85,7 @@ def usable(panel: Panel, *, live_only: bool = True, least: int | None = None) ->
             f"Prices that stood still for a month or more count as gaps: {listing(panel.assets[stale & keep])}."
         )
     values.flags.writeable = False
-    panel = replace(panel, values=values).noting(*notes)
+    panel = replace(panel, values=values, pinned=panel.pinned if safe else None).noting(*notes)
     return panel if keep.all() else panel.columns(keep)
 
 

@@ -61,7 +61,7 @@ def gram_eigenpairs(rows: Floats, count: int | None = None) -> tuple[Floats, Flo
             values, vectors = symmetric_eigenpairs(gram, count)
     rank = np.count_nonzero(values > values[0] * size * np.finfo(float).eps)
     values, vectors = values[:rank], vectors[:, :rank]
-    return values, ((vectors / np.sqrt(values)).T @ rows).T if wide else vectors
+    return values, rows.T @ (vectors / np.sqrt(values)) if wide else vectors
 
 
 def positive_signs(vectors: Floats, names: Iterable[object]) -> Floats:
