@@ -52,8 +52,10 @@ def spans(observed: Flags) -> Integers:
     return covered
 
 
+@np.errstate()  # restores the buffer size
 def standardise(values: Floats) -> Standardised:
     """``values`` is dates x assets with NaN for gaps; every column varies (see ``universe.usable``)."""
+    np.setbufsize(512)  # with a buffer of many columns, NumPy copies to broadcast, at twice the cost
     n_periods = len(values)
     mean = np.full(n_periods, 1 / n_periods) @ values
     gappy = np.isnan(mean)
@@ -66,7 +68,7 @@ def standardise(values: Floats) -> Standardised:
         part[~observed] = 0
         mean[gappy], count[gappy] = part.sum(axis=0) / covered.sum(axis=0), observed.sum(axis=0)
         z[:, gappy] = (part - covered * mean[gappy]) / np.sqrt(np.maximum(covered, 1))
-    volatility = np.sqrt(np.einsum("ij,ij->j", z, z) / (count - 1))
+    volatility = np.sqrt(np.vecdot(z, z, axis=0) / (count - 1))
     z *= 1 / volatility
     if gappy.any():
         guides = count >= _LONGEST_HISTORIES * count.max()
