@@ -99,13 +99,13 @@ def shrinkage():
     return lambda: er.LedoitWolf().fit(returns), [lambda: ledoit_wolf(returns)]
 
 
-def reading(folder):
+def reading(folder, read):
     path = Path(folder, "prices.csv")
     if shared_folder():
         pd.read_parquet(shared_folder() / "data/panels/us_broad_2016_2024/prices.parquet").to_csv(path)
     else:
         (50 * (1 + er.simulate(2340, 2059)[0]).cumprod()).round(4).to_csv(path)
-    return lambda: er.read_returns(path), [lambda: pd.read_csv(path)]
+    return lambda: read(path), [lambda: pd.read_csv(path)]
 
 
 def capped_weights():
@@ -151,7 +151,8 @@ def peers() -> pd.DataFrame:
             ("HPCA's assumption check, 500 assets", "scikit-learn by sector and `DataFrame.corr`", assumption_check),
             ("Default model, 5,000 assets", "scikit-learn `ledoit_wolf`", default_fit),
             ("`LedoitWolf`, 5,000 assets", "scikit-learn `ledoit_wolf`", shrinkage),
-            ("CSV to checked returns, 2,340 assets x 2,059 days", "`pandas.read_csv` alone", partial(reading, folder)),
+            ("CSV to a table, 2,340 assets x 2,059 days", "`pandas.read_csv`", partial(reading, folder, er.read_table)),
+            ("The same, on to checked returns", "`pandas.read_csv` alone", partial(reading, folder, er.read_returns)),
             ("Capped long-only weights, 2,000 assets, 20 factors", "cvxpy with Clarabel", capped_weights),
             (
                 "24 long-only refits of the default model, about 500 assets",

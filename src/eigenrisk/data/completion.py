@@ -68,7 +68,7 @@ def standardise(values: Floats) -> Standardised:
         part[~observed] = 0
         mean[gappy], count[gappy] = part.sum(axis=0) / covered.sum(axis=0), observed.sum(axis=0)
         z[:, gappy] = (part - covered * mean[gappy]) / np.sqrt(np.maximum(covered, 1))
-    volatility = np.sqrt(np.vecdot(z, z, axis=0) / (count - 1))
+    volatility = np.sqrt(np.vecdot(z.T, z.T) / (count - 1))
     z *= 1 / volatility
     if gappy.any():
         guides = count >= _LONGEST_HISTORIES * count.max()
