@@ -111,6 +111,15 @@ def test_a_yield_curve_keeps_its_spreads():
         assert model.volatility(book) == pytest.approx(annual(changes[list(book)] @ pd.Series(book)), rel=0.2)
 
 
+def test_calibration_leaves_the_weights_of_levels_in_mixed_units_alone():
+    returns = er.simulate(60, 504, ragged=False)[0]
+    changes = er.to_returns(((5 + returns.cumsum()) * np.repeat([50, 2, 0.1], 20)), "levels")
+    model, plain = er.fit(changes), er.NestedFactors(without=("calibration",)).fit(changes)
+    weights = er.min_variance(plain)
+    np.testing.assert_allclose(er.min_variance(model), weights, atol=1e-9)
+    assert model.volatility(weights) > 1.01 * plain.volatility(weights)
+
+
 def test_a_shock_to_the_front_of_a_futures_curve_is_not_clipped_into_noise():
     rng = np.random.default_rng(0)
     months = np.arange(24)

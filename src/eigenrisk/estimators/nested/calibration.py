@@ -94,10 +94,13 @@ def _least_risk(root: Floats, specific: Floats, budget: Floats) -> Floats:
     return np.asarray(budget / specific - scaled @ np.linalg.solve(capacitance, scaled.T @ budget))
 
 
-def with_common_beta(structure: FactorCovariance, members: Flags, ratio: float) -> FactorCovariance:
+def with_common_beta(
+    structure: FactorCovariance, members: Flags, ratio: float, additive: bool = False
+) -> FactorCovariance:
     """Adds a last core factor, on which every member loads one, so that no fully invested portfolio can hedge it.
 
-    Its variance lifts the least possible variance by ``ratio``. Part of it is taken from the estimated betas.
+    Its variance lifts the least possible variance by ``ratio``. Part of it is taken from the estimated betas, except
+    for changes in levels (``additive``): each may have its own unit, so their betas do not centre on one.
     """
     market = members / members.sum()
     covariance = structure.core_covariance
@@ -107,6 +110,7 @@ def with_common_beta(structure: FactorCovariance, members: Flags, ratio: float) 
     if ratio > 1 and market_variance > 0:
         inside = structure if members.all() else structure.subset(np.flatnonzero(members))
         moved = min((ratio - 1) / inside.solve(np.ones(inside.size)).sum(), _MOST_MOVED * market_variance)
-        covariance = covariance - _TAKEN_FROM_BETAS * moved * np.outer(direction, direction) / market_variance**2
+        taken = 0 if additive else _TAKEN_FROM_BETAS * moved
+        covariance = covariance - taken * np.outer(direction, direction) / market_variance**2
     loadings = np.column_stack([structure.core_loadings, members])
     return replace(structure, core_loadings=loadings, core_covariance=linalg.block_diag(covariance, moved))

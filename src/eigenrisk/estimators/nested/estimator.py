@@ -110,7 +110,7 @@ class NestedFactors(Estimator):
         groups = factors.take_groups(residuals, weights, levels if self._does("group_factors") else (), clustered)
         weak = factors.take_weak(residuals, weights, self._does("weak_factors"))
 
-        in_market = calibration.in_the_market(returns, gaps, cleaned, wide)
+        in_market = calibration.in_the_market(returns, gaps, cleaned, wide) | panel.additive
         strong_covariance, unearned = variances.strong_covariance(strong, recency, cleaned.effective_rows)
         specific = variances.specific_variances(residuals, returns, unearned, cleaned, gaps, recency, in_market)
         shared = [(members, links.take_shared(residuals, members, specific, weights)) for members in twins]
@@ -129,7 +129,7 @@ class NestedFactors(Estimator):
             notes.append(f"Too quiet to be calibrated with the market: {listing(panel.assets[~in_market])}.")
         last = found.structure.n_core
         return Estimate(
-            calibration.with_common_beta(found.structure, in_market, ratio),
+            calibration.with_common_beta(found.structure, in_market, ratio, panel.additive),
             [*found.factors[:last], COMMON_BETA, *found.factors[last:]],
             np.insert(found.scores, last, 0, axis=1),
             found.hierarchy,
