@@ -47,7 +47,7 @@ class Market:
     def complete(self) -> Panel:
         """The same correlations without gaps, so that each figure need not fill them again."""
         data = standardise(self.panel.values)
-        return replace(self.panel, values=data.z * data.volatility + data.mean) if data.gappy.any() else self.panel
+        return replace(self.panel, values=data.completed(self.panel.values)) if data.gappy.any() else self.panel
 
     @cached_property
     def tree(self) -> Dendrogram:
