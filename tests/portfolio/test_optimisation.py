@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import eigenrisk as er
-from eigenrisk.portfolio import programme
+from eigenrisk.portfolio import optimisation, programme, screening
 
 
 def by_cvxpy(model, benchmark=None, gains=None, **limits):
@@ -226,9 +226,37 @@ def test_a_singular_model_gives_no_riskless_portfolio(market):
 
 @pytest.mark.parametrize("answer", [None, np.full(60, 0.5), np.full(60, np.nan)])
 def test_a_failed_solve_returns_no_weights(calibrated, monkeypatch, answer):
-    monkeypatch.setattr(programme, "least_variance", lambda *_: answer)
+    monkeypatch.setattr(optimisation, "least_variance", lambda *_: answer)
     with pytest.raises(er.NumericalError, match="did not converge"):
         er.min_variance(calibrated, long_only=True, max_leverage=1.5)
+
+
+@pytest.mark.parametrize("sharpe", [False, True])
+@pytest.mark.parametrize("estimator", [er.NestedFactors(), er.HPCA(), er.LedoitWolf()], ids=["nested", "hpca", "lw"])
+@pytest.mark.parametrize("case", ["free", "loose caps", "tight caps", "groups", "turnover", "factor"])
+def test_screening_finds_the_optimum_of_all_assets(monkeypatch, estimator, case, sharpe):
+    returns, groups = er.simulate(120, 300, seed=5, ragged=False)
+    model, gains = estimator.fit(returns, groups), returns.mean() if sharpe else None
+    sectors, current = groups["sector"].unique(), pd.Series(np.arange(120) % 12 == 0, returns.columns) / 10
+    limits = {
+        "free": {},
+        "loose caps": {"max_weight": 0.1},
+        "tight caps": {"max_weight": 0.03},
+        "groups": {"group_bounds": {sectors[0]: (0.3, None), sectors[1]: (None, 0), sectors[2]: (0.1, 0.1)}},
+        "turnover": {"max_turnover": 0.5, "current": current},
+        "factor": {"factor_bounds": {model.factors[1]: (model.loadings.iloc[:, 1].quantile(0.8), None)}},
+    }[case] | {"long_only": True}
+    for name, value in {"_FIRST_CANDIDATES": 2, "_SPARE": 1, "_WORTH_SCREENING": 0}.items():
+        monkeypatch.setattr(screening, name, value)
+    ours = er.max_sharpe(model, gains, **limits) if sharpe else er.min_variance(model, **limits)
+    np.testing.assert_allclose(ours, by_cvxpy(model, gains=gains, **limits), atol=2e-5)
+
+
+def test_screening_does_not_hide_a_conflict(monkeypatch):
+    monkeypatch.setattr(screening, "_WORTH_SCREENING", 0)
+    model = er.fit(*er.simulate(200, 100, ragged=False))
+    with pytest.raises(er.InfeasibleError, match="Energy"):
+        er.min_variance(model, long_only=True, max_weight=0.01, group_bounds={"Energy": (0.9, None)})
 
 
 def test_the_closed_form_loads_no_solver():

@@ -6,7 +6,8 @@ from scipy import sparse
 
 from eigenrisk.errors import InfeasibleError, counted, listing
 from eigenrisk.linalg.arrays import Flags, Floats
-from eigenrisk.portfolio.limits import Bounded, Limits, System
+from eigenrisk.portfolio.limits import Bounded, Limits
+from eigenrisk.portfolio.system import System
 
 _ROUNDING = 1e-10
 

@@ -16,6 +16,7 @@ from eigenrisk.model.weights import numbers_by_asset, positions, weight_vector
 from eigenrisk.portfolio.constraints import Constraints, ranges
 from eigenrisk.portfolio.factors import NamedFactors
 from eigenrisk.portfolio.lookup import GroupFinder, position
+from eigenrisk.portfolio.system import System
 
 _AS_PERCENT = {"min_weight": 2, "max_weight": 2, "group_bounds": 2, "max_turnover": 5, "max_leverage": 100}
 """A bound of this size or more was meant as a percentage, and would silently bind nothing."""
@@ -28,20 +29,6 @@ class Bounded(NamedTuple):
     low: float
     high: float
     percent: bool = True
-
-
-class System(NamedTuple):
-    """``low <= matrix @ v <= high`` and ``lower <= v <= upper``, where ``v`` starts with the weights.
-
-    The first row is the budget. The named quantities follow, each less its ``offset``.
-    """
-
-    matrix: sparse.csr_array
-    low: Floats
-    high: Floats
-    lower: Floats
-    upper: Floats
-    offsets: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +104,8 @@ class Limits:
     def system(self) -> System:
         """As the weights sum to one, a distance from a centre needs a variable only for each shortfall from it."""
         size, count = len(self.lower), len(self.centres)
-        linear = sparse.vstack([sparse.csr_array(np.ones((1, size))), *self.rows], format="csr")
+        budget = sparse.csr_array((np.ones(size), np.arange(size), [0, size]), (1, size))
+        linear = sparse.vstack([budget, *self.rows], format="csr") if self.rows else budget
         offsets = np.r_[np.zeros(len(self.rows)), [1 - centre.sum() for centre in self.centres]]
         low = np.r_[1, [bound.low for bound in self.named] - offsets]
         high = np.r_[1, [bound.high for bound in self.named] - offsets]

@@ -13,6 +13,7 @@ from eigenrisk.portfolio.constraints import Constraints
 from eigenrisk.portfolio.coverage import Uncovered, cover
 from eigenrisk.portfolio.feasibility import least, require_feasible, require_reachable
 from eigenrisk.portfolio.limits import Limits
+from eigenrisk.portfolio.screening import least_variance
 
 _TOLERANCE = 1e-8
 """Weights that break a constraint by more are never returned."""
@@ -57,9 +58,7 @@ def max_sharpe(model: RiskModel, expected_returns: object, **constraints: object
         direction = model.solve(gains)
         scale = direction.sum()
     else:
-        from eigenrisk.portfolio.programme import homogeneous, least_variance
-
-        found = least_variance(model.structure, homogeneous(limits.system, gains), np.zeros(len(gains)))
+        found = least_variance(model.structure, limits, np.zeros(len(gains)), gains)
         if found is None:
             _require_gain(limits, gains)
             raise _failure(limits)
@@ -86,9 +85,7 @@ def _nearest(model: RiskModel, limits: Limits, target: Floats) -> pd.Series:
     if limits.budget_only:
         safest = model.solve(np.ones(len(target)))
         return _labelled(model, target + safest * ((1 - target.sum()) / safest.sum()))
-    from eigenrisk.portfolio.programme import least_variance
-
-    found = least_variance(model.structure, limits.system, target)
+    found = least_variance(model.structure, limits, target)
     if found is None:
         raise _failure(limits)
     _require_risk(model, found[: len(target)] - target)

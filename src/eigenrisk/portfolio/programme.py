@@ -6,7 +6,7 @@ from scipy import sparse
 
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.covariance import FactorCovariance
-from eigenrisk.portfolio.limits import System
+from eigenrisk.portfolio.system import Solution, System
 
 _ACCURACIES = (1e-12, 1e-8)
 """The duality gaps to try for. Rounding can put the first out of reach."""
@@ -14,7 +14,7 @@ _DENSE_SPEEDUP = 10
 """How many of the dense solver's operations take the time of one of the sparse solver's."""
 
 
-def least_variance(structure: FactorCovariance, system: System, target: Floats) -> Floats | None:
+def solved(structure: FactorCovariance, system: System, target: Floats) -> Solution | None:
     """The variables that minimise the variance of the weights less ``target``; None if the solver fails."""
     size, n_extra = structure.size, len(system.lower) - structure.size
     # The solver's tolerances suit variables and an objective of about one.
@@ -58,7 +58,9 @@ def least_variance(structure: FactorCovariance, system: System, target: Floats) 
         settings.eps_duality_gap_abs = settings.eps_duality_gap_rel = accuracy
         settings.eps_abs = settings.eps_rel = max(accuracy / 10, 1e-10)
         if solver.solve() == piqp.PIQP_SOLVED:
-            return np.asarray(solver.result.x[: size + n_extra] * unit)
+            found, duals = solver.result, np.zeros(len(low))
+            duals[equal], duals[ranged] = found.y[: equal.sum()], found.z_u - found.z_l
+            return Solution(found.x[: size + n_extra] * unit, -duals * unit / (to_one * lengths))
     return None
 
 
@@ -68,27 +70,3 @@ def _dense_is_quicker(structure: FactorCovariance, system: System) -> bool:
     on_factors = structure.size * n_core**2 + n_core**3 / 3
     on_blocks = sum(len(block.members) ** 3 / 3 for block in structure.remainder.blocks)
     return bool(n_variables**2 * (n_variables / 3 + n_rows) < _DENSE_SPEEDUP * (on_factors + on_blocks))
-
-
-def homogeneous(system: System, gains: Floats) -> System:
-    """The system in ``k * v`` and a last variable ``k``, scaled so that the weights' gain is one.
-
-    Its least variance is the highest ratio of gain to volatility.
-    """
-    count = len(system.lower)
-    matrix = sparse.vstack([system.matrix, sparse.eye_array(count)], format="csr")
-    # A bound of zero stays a bound, and any other becomes a row.
-    low = np.r_[system.low, np.where(system.lower == 0, -np.inf, system.lower)]
-    high = np.r_[system.high, np.where(system.upper == 0, np.inf, system.upper)]
-    equal = low == high
-    above, below = np.flatnonzero(low > -np.inf), np.flatnonzero((high < np.inf) & ~equal)
-    gain = sparse.csr_array(np.r_[gains, np.zeros(count - len(gains))][None])
-    scale = sparse.csr_array(np.r_[0, -low[above], high[below]][:, None])
-    return System(
-        sparse.hstack([sparse.vstack([gain, matrix[above], -matrix[below]]), scale], format="csr"),
-        np.r_[1, np.zeros(len(above) + len(below))],
-        np.r_[1, np.where(equal[above], 0, np.inf), np.full(len(below), np.inf)],
-        np.r_[np.where(system.lower == 0, 0, -np.inf), 0],
-        np.r_[np.where(system.upper == 0, 0, np.inf), np.inf],
-        np.zeros(0),
-    )
