@@ -120,16 +120,16 @@ def capped_weights():
     return lambda: er.min_variance(model, long_only=True, max_weight=0.02), [peer]
 
 
-def walk_forward(n_jobs):
+def walk_forward():
     returns, groups = market(500, 504 + 24 * 21)
     if shared_folder():
         panel = shared_folder() / "data/panels/sp500_2000_2024"
         returns = er.read_returns(panel / "prices.parquet").iloc[-len(returns) :].dropna(axis=1)
         groups = er.read_groups(panel / "sectors.csv")
     peer = MeanRisk(prior_estimator=EmpiricalPrior(covariance_estimator=LedoitWolf()))
-    return lambda: er.backtest(
-        returns, er.NestedFactors(), groups=groups, window=504, hold=21, long_only=True, n_jobs=n_jobs
-    ), [lambda: cross_val_predict(peer, returns, cv=WalkForward(train_size=504, test_size=21), n_jobs=2)]
+    return lambda: er.backtest(returns, er.NestedFactors(), groups=groups, window=504, hold=21, long_only=True), [
+        lambda: cross_val_predict(peer, returns, cv=WalkForward(train_size=504, test_size=21), n_jobs=2)
+    ]
 
 
 def start_up():
@@ -154,12 +154,7 @@ def peers() -> pd.DataFrame:
             ("CSV to a table, 2,340 assets x 2,059 days", "`pandas.read_csv`", partial(reading, folder, er.read_table)),
             ("The same, on to checked returns", "`pandas.read_csv` alone", partial(reading, folder, er.read_returns)),
             ("Capped long-only weights, 2,000 assets, 20 factors", "cvxpy with Clarabel", capped_weights),
-            (
-                "24 long-only refits of the default model, about 500 assets",
-                "skfolio, 2 jobs",
-                partial(walk_forward, None),
-            ),
-            ("The same with `n_jobs=2`, both pools warm", "skfolio, 2 jobs", partial(walk_forward, 2)),
+            ("24 long-only refits of the default model, about 500 assets", "skfolio, warm pool of 2", walk_forward),
             ("`eigenrisk --help`", "`import pandas`", start_up),
         ]
         rows = {}

@@ -8,9 +8,10 @@ import threading
 
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_info
 
 import eigenrisk as er
-from eigenrisk.backtesting.execution import _pool_pays
+from eigenrisk.backtesting import execution
 
 SETTINGS = {"window": 100, "hold": 40, "cost": 0.001}
 
@@ -45,22 +46,67 @@ def test_a_pool_is_used_when_asked_for_and_not_for_a_small_run(clean):
     assert process_ids(clean) == {os.getpid()}
 
 
-def test_when_a_pool_pays(monkeypatch):
-    monkeypatch.setattr("joblib.cpu_count", lambda: 2)
-    assert not _pool_pays([1.0], 23)
-    assert not _pool_pays([1.0, 0.06], 22)
-    assert _pool_pays([1.0, 0.06], 200)
-    assert _pool_pays([30.0], 2)
-    assert not _pool_pays([30.0], 1)
+@pytest.mark.parametrize(
+    ("seconds", "remaining", "n_jobs", "threads", "place"),
+    [
+        ([1.0], 23, 2, True, "here"),
+        ([1.0, 0.06], 22, 2, False, "here"),
+        ([1.0, 0.06], 22, 2, True, "threads"),
+        ([1.0, 0.06], 22, 1, True, "here"),
+        ([1.0, 0.06], 200, 2, True, "processes"),
+        ([30.0], 2, 2, False, "processes"),
+        ([30.0], 1, 2, True, "here"),
+    ],
+)
+def test_when_more_workers_pay(seconds, remaining, n_jobs, threads, place):
+    assert execution._quickest(seconds, remaining, n_jobs, threads) == place
 
 
-def test_a_run_can_move_to_a_pool_part_of_the_way(market, monkeypatch):
-    monkeypatch.setattr("eigenrisk.backtesting.execution._pool_pays", lambda seconds, remaining: len(seconds) == 2)
-    assert_same(*(er.backtest(market[0], line_up(), n_jobs=jobs, **SETTINGS) for jobs in (1, None)))
+def move_to(place, monkeypatch):
+    monkeypatch.setattr(execution, "_quickest", lambda seconds, left, n_jobs, _: "here" if n_jobs == 1 else place)
+
+
+@pytest.mark.parametrize("place", ["threads", "processes"])
+def test_a_run_can_move_part_of_the_way(market, monkeypatch, place):
+    move_to(place, monkeypatch)
+    (returns, groups), estimators = market, {"own": er.NestedFactors(), "hpca": er.HPCA()}
+    settings = SETTINGS | {"hold": 10, "groups": groups, "max_weight": pd.Series(0.2, returns.columns)}
+    assert_same(*(er.backtest(returns, estimators, n_jobs=jobs, **settings) for jobs in (1, None)))
+
+
+def test_a_users_code_never_runs_on_a_thread(clean, monkeypatch):
+    offered = []
+    monkeypatch.setattr(execution, "_THREADS_FROM", 0)
+    monkeypatch.setattr(execution, "_quickest", lambda *arguments: offered.append(arguments[-1]) or "here")
+    subclass = type("Own", (er.Sample,), {})()
+    for settings in (
+        {},
+        {"estimators": subclass},
+        {"estimators": pd.DataFrame.cov},
+        {"portfolio": lambda m: m.volatilities},
+    ):
+        er.backtest(clean, **{"estimators": er.Sample(), "window": 100, "hold": 500} | settings)
+    assert offered == [True, False, False, False]
+
+
+def test_interrupted_threads_stop_and_leave_the_process_as_it_was(clean, monkeypatch):
+    move_to("threads", monkeypatch)
+    before, started, work = (threadpool_info(), threading.active_count()), [], execution._work
+    monkeypatch.setattr(execution, "_work", lambda plans, task: started.append(task) or work(plans, task))
+
+    def interrupt(done, total):
+        if done == 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        er.backtest(clean, er.NestedFactors(), window=100, hold=1, progress=interrupt)
+    assert 0 < len(started) < 50
+    assert threading.active_count() <= before[1]
+    assert all(pool in threadpool_info() for pool in before[0])
 
 
 def test_an_estimator_that_cannot_travel_stays_here_by_default(clean, monkeypatch):
-    monkeypatch.setattr("eigenrisk.backtesting.execution._pool_pays", lambda seconds, remaining: True)
+    move_to("processes", monkeypatch)
     lock = threading.Lock()
     estimators = {"own": lambda past: lock and past.cov()}
     assert_same(*(er.backtest(clean, estimators, n_jobs=jobs, **SETTINGS) for jobs in (1, None)))

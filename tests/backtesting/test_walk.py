@@ -146,3 +146,10 @@ def test_min_history(clean):
 def test_bad_settings_are_explained(clean, settings, message):
     with pytest.raises(er.EigenriskError, match=message):
         er.backtest(clean, **{"estimators": er.Sample(), **QUICK, **settings})
+
+
+@pytest.mark.parametrize("estimator", [er.NestedFactors(), er.OrthogonalFactors(), er.LedoitWolf()], ids=repr)
+def test_a_refit_holds_what_a_fit_on_its_window_would(estimator):
+    returns, groups = er.simulate(60, 140, ragged=False)
+    held = er.backtest(returns, {"one": estimator}, groups=groups, **QUICK).weights("one").iloc[0]
+    np.testing.assert_allclose(held, er.min_variance(estimator.fit(returns.iloc[:100], groups)), atol=1e-10)

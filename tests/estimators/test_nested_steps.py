@@ -112,7 +112,7 @@ def test_beta_drift_follows_part_of_a_change(rng):
 def test_only_a_group_with_something_in_common_gets_a_factor(rng):
     residuals = rng.normal(size=(60, T))
     residuals[:20] += rng.normal(size=T)
-    found = factors.take_groups(residuals, FLAT, levels_of(np.arange(60) // 20), clustered=False)
+    found, _ = factors.take_minor(residuals, FLAT, levels_of(np.arange(60) // 20), clustered=False, weak=False)
     ((_, groups, _, loadings, series),) = found
     assert groups.tolist() == [0]
     assert np.mean(loadings**2 * series.var()) == pytest.approx(1, rel=0.15)
@@ -122,7 +122,7 @@ def test_only_a_group_with_something_in_common_gets_a_factor(rng):
 def test_a_weak_theme_across_groups_is_found(rng):
     theme = rng.normal(size=N)
     residuals = rng.normal(size=(N, T)) + 0.2 * np.outer(theme, rng.normal(size=T))
-    loadings, _ = factors.take_weak(residuals, FLAT)
+    _, (loadings, _) = factors.take_minor(residuals, FLAT, (), clustered=False, weak=True)
     assert abs(np.corrcoef(loadings[:, 0], theme)[0, 1]) > 0.9
 
 
@@ -216,6 +216,6 @@ def test_a_group_gets_the_same_factor_alone_or_padded_in_a_batch(rng):
     group = np.repeat([0, 1], [9, 11])
     residuals = rng.normal(size=(2, T))[group] + rng.normal(size=(20, T))
     alone = residuals[:9].copy()
-    factors.take_groups(residuals, FLAT, levels_of(group), clustered=False)
-    factors.take_weak(alone, FLAT)
+    factors.take_minor(residuals, FLAT, levels_of(group), clustered=False, weak=False)
+    factors.take_minor(alone, FLAT, (), clustered=False, weak=True)
     np.testing.assert_allclose(residuals[:9], alone, atol=1e-9)

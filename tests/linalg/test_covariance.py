@@ -61,6 +61,13 @@ def test_dense_diagonal_root_and_correlation(case):
     np.testing.assert_allclose(structure.correlation().diagonal, 1)
 
 
+@given(covariances())
+def test_the_covariance_among_some_assets(case):
+    structure, dense, rng = case
+    some = rng.permutation(len(dense))[: len(dense) // 3 + 1]
+    assert_same_matrix(structure.among(some), dense[np.ix_(some, some)])
+
+
 @given(covariances(), st.sampled_from([(), (3,)]))
 def test_multiply_and_variance(case, columns):
     structure, dense, rng = case

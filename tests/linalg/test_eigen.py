@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from eigenrisk.linalg.eigen import gram_eigenpairs, positive_signs, symmetric_eigenpairs
 from eigenrisk.linalg.random_matrix import count_above_edge, signal_share
-from eigenrisk.linalg.subspace import leading
+from eigenrisk.linalg.subspace import leading, leading_correlated
 
 
 @given(st.integers(2, 90), st.integers(1, 90), st.none() | st.integers(1, 12))
@@ -51,6 +51,26 @@ def test_subspace_iteration_finds_strong_components(n_assets):
     np.testing.assert_allclose(found.values, values[:-4:-1], rtol=1e-3)
     np.testing.assert_allclose(np.abs((found.vectors * vectors[:, :-4:-1]).sum(axis=0)), 1, atol=1e-3)
     np.testing.assert_allclose(found.series, found.vectors.T @ x, atol=1e-9)
+
+
+@pytest.mark.parametrize("n_assets", [30, 400])
+def test_several_sets_of_weights_share_their_passes(n_assets):
+    x, _ = spiked([200, 60, 30], n_assets, 300)
+    weights = np.random.default_rng(0).random((2, 1, 300))
+    for at, found in enumerate(zip(*leading(x, weights, 3), strict=True)):
+        for together, alone in zip(found, leading(x, weights[at, 0], 3), strict=True):
+            np.testing.assert_allclose(np.abs(together), np.abs(alone), atol=1e-8)
+
+
+@pytest.mark.parametrize("n_assets", [30, 100, 400])
+def test_leading_components_of_a_correlation_matrix(n_assets):
+    x = spiked([200, 60], n_assets, 300)[0] * np.linspace(0.01, 5, n_assets)[:, None]
+    roots = np.sqrt(np.linspace(1, 2, 300) / 450)
+    spread, found = leading_correlated((x * roots)[None], roots, 2, passes=4)
+    np.testing.assert_allclose(spread[0, :, 0], np.sqrt(x**2 @ roots**2), rtol=1e-6)
+    unit = x * roots / spread[0]
+    np.testing.assert_allclose(found.values[0], np.linalg.eigvalsh(unit @ unit.T)[:-3:-1], rtol=1e-3)
+    np.testing.assert_allclose(found.series[0], found.vectors[0].T @ unit, atol=1e-9)
 
 
 def test_signal_share_is_the_variance_that_a_sample_direction_truly_has():

@@ -20,13 +20,13 @@ def test_normal_tails_and_horizon(calibrated, book):
 def test_recovers_the_tail_of_a_known_distribution(shape, level):
     quantile = shape.ppf(1 - level)
     expected = (shape.mean() - np.array([quantile, shape.expect(ub=quantile, conditional=True)])) / shape.std()
-    assert tail_multiples(shape.rvs(30_000, random_state=0), 252, level) == pytest.approx(expected, rel=0.05)
+    assert tail_multiples(shape.rvs(30_000, random_state=0), 252, [level])[0] == pytest.approx(expected, rel=0.05)
 
 
 def test_changing_volatility_is_not_taken_for_fat_tails():
     returns = np.random.default_rng(0).normal(size=20_000) * np.exp(np.sin(np.arange(20_000) / 400))
     assert -np.quantile(returns, 0.01) / returns.std() > 2.8
-    assert tail_multiples(returns, 252).value_at_risk == pytest.approx(2.326, rel=0.04)
+    assert tail_multiples(returns, 252, [0.99])[0].value_at_risk == pytest.approx(2.326, rel=0.04)
 
 
 def test_the_scale_is_the_forecasts(calibrated, book):

@@ -1,27 +1,31 @@
-"""Where the windows run: in this process, in a pool of them, or on a Dask cluster. joblib does the scheduling."""
+"""Where the windows run: one by one, on threads, in a pool of processes, or on a Dask cluster."""
 
+import pickle
 import sys
+import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, CancelledError
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from contextvars import copy_context
 from numbers import Integral
-from pickle import PicklingError
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Literal, NamedTuple
 
 from eigenrisk.backtesting.plan import Plan
 from eigenrisk.backtesting.refit import Refit, refits
+from eigenrisk.backtesting.remote import on_cluster
 from eigenrisk.backtesting.schedule import Step
 from eigenrisk.errors import SettingError
-
-if TYPE_CHECKING:
-    from distributed import Client
+from eigenrisk.linalg.threads import one_thread
 
 Progress = bool | Callable[[int, int], None] | None
-_POOL_SECONDS = 2.0
-"""What a pool has to save. Each of its processes imports pandas and SciPy first."""
-_CONNECT_SECONDS, _WORKER_SECONDS = 3, 10
+_POOL_SECONDS, _THREAD_SECONDS = 1.5, 0.15
+"""What it takes to start a pool, whose processes each import pandas and SciPy, and the least work worth threads."""
+_THREADS, _THREAD_GAIN = 2, 1.4
+"""More threads would mostly wait for the interpreter's lock."""
+_THREADS_FROM = 100_000
+"""Returns in a window. With fewer, too much of a refit holds that lock."""
 
 
 class _Task(NamedTuple):
@@ -49,7 +53,7 @@ def _work(plans: Sequence[Plan], task: _Task) -> tuple[_Task, list[Refit]]:
 def run(plans: Sequence[Plan], n_jobs: int | None, scheduler: object, progress: Progress) -> list[list[Refit]]:
     """Every plan's refits, in order. They do not depend on where they ran."""
     if n_jobs is not None and (isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or not n_jobs):
-        raise SettingError(f"n_jobs must be a number of processes, or -1 for all cores, not {n_jobs!r}.")
+        raise SettingError(f"n_jobs must be a number of workers, or -1 for all cores, not {n_jobs!r}.")
     tasks = _tasks(plans)
     found: list[dict[int, Refit]] = [{} for _ in plans]
     done, total = 0, sum(len(plan.steps) * len(plan.estimators) for plan in plans)
@@ -63,50 +67,94 @@ def run(plans: Sequence[Plan], n_jobs: int | None, scheduler: object, progress: 
                 report(done, total)
 
         report(0, total)
-        if scheduler is not None:
-            _on_cluster(plans, tasks, scheduler, record)
-        elif rest := _here(plans, tasks, n_jobs, record):
-            try:
-                _in_pool(plans, rest, n_jobs or -1, record)
-            except PicklingError:
-                if n_jobs is not None:
-                    raise SettingError("An estimator cannot be sent to other processes. Give n_jobs=1.") from None
-                _here(plans, rest, 1, record)
+        if scheduler is None:
+            _on_this_machine(plans, tasks, n_jobs, record)
+        else:
+            with on_cluster(plans, scheduler) as sent:
+                _dispatch(sent, tasks, record)
     return [[each[at] for at in range(len(each))] for each in found]
 
 
 _Record = Callable[[_Task, Iterator[Refit] | list[Refit]], None]
+_Place = Literal["here", "threads", "processes"]
 
 
-def _here(plans: Sequence[Plan], tasks: list[_Task], n_jobs: int | None, record: _Record) -> list[_Task]:
-    """Works through the tasks until a pool would pay, and returns those that are left."""
-    if n_jobs not in (None, 1) and len(tasks) > 1:
-        return tasks
+def _on_this_machine(plans: Sequence[Plan], tasks: list[_Task], n_jobs: int | None, record: _Record) -> None:
+    """Works through the tasks alone, until they show that more workers would pay."""
+    built_in = all(_is_built_in(plan) for plan in plans)
+    threads = built_in and all(_suits_threads(plan) for plan in plans)
+    # A user's code may want processes for reasons other than speed, so there n_jobs is taken at its word.
+    insists = n_jobs not in (None, 1) and not built_in and len(tasks) > 1
+    place: _Place = "processes" if insists else "here"
     seconds: list[float] = []
-    for done, task in enumerate(tasks, 1):
-        began = time.perf_counter()
+    while place == "here" and len(seconds) < len(tasks):
+        task, began = tasks[len(seconds)], time.perf_counter()
         record(task, refits(plans[task.plan], task.steps, task.names))
         seconds.append(time.perf_counter() - began)
-        if n_jobs is None and _pool_pays(seconds, len(tasks) - done):
-            return tasks[done:]
-    return []
+        place = _quickest(seconds, len(tasks) - len(seconds), n_jobs or -1, threads)
+    rest = tasks[len(seconds) :]
+    if place == "threads":
+        _in_threads(plans, rest, record)
+    elif place == "processes":
+        try:
+            _in_pool(plans, rest, n_jobs or -1, record)
+        except pickle.PicklingError:
+            if insists:
+                raise SettingError("An estimator cannot be sent to other processes. Give n_jobs=1.") from None
+            _on_this_machine(plans, rest, 1, record)
 
 
-def _pool_pays(seconds: list[float], remaining: int) -> bool:
+def _is_built_in(plan: Plan) -> bool:
+    modules = (type(estimator).__module__ for estimator in plan.estimators.values())
+    return not callable(plan.mandate.portfolio) and all(name.startswith("eigenrisk.estimators.") for name in modules)
+
+
+def _suits_threads(plan: Plan) -> bool:
+    """Ctrl-C waits for a thread's task, which under a turnover limit is the whole run."""
+    return not plan.mandate.limits_turnover and plan.schedule.window * len(plan.panel.assets) >= _THREADS_FROM
+
+
+def _quickest(seconds: list[float], remaining: int, n_jobs: int, threads: bool) -> _Place:
     # The first task also pays for imports, so the quicker of the last two is the guide.
-    each = min(seconds[-2:]) - (_POOL_SECONDS if len(seconds) == 1 else 0)
-    if each * remaining <= _POOL_SECONDS:
-        return False
-    from joblib import cpu_count
+    alone = remaining * (min(seconds[-2:]) - (_POOL_SECONDS if len(seconds) == 1 else 0))
+    if n_jobs == 1 or alone <= (_THREAD_SECONDS if threads else _POOL_SECONDS):
+        return "here"
+    from joblib import effective_n_jobs
 
-    workers: int = min(cpu_count(), remaining)
-    return each * remaining * (1 - 1 / workers) > _POOL_SECONDS
+    workers = min(effective_n_jobs(n_jobs), remaining)
+    forecasts: dict[_Place, float] = {"here": alone, "processes": _POOL_SECONDS + alone / workers}
+    if threads and workers > 1:
+        forecasts["threads"] = alone / _THREAD_GAIN
+    return min(forecasts, key=forecasts.__getitem__)
+
+
+class _OwnCopy(threading.local):
+    """Each thread's own labels on the same arrays, since pandas builds an index's look-up table without a lock."""
+
+    def __init__(self, pickled: bytes, arrays: list[pickle.PickleBuffer]) -> None:
+        self.plans: Sequence[Plan] = pickle.loads(pickled, buffers=arrays)
+
+
+def _in_threads(plans: Sequence[Plan], tasks: list[_Task], record: _Record) -> None:
+    """Threads start at once, and overlap wherever NumPy works. Unlike joblib's, these are waited for on Ctrl-C."""
+    arrays: list[pickle.PickleBuffer] = []
+    own = _OwnCopy(pickle.dumps(plans, 5, buffer_callback=arrays.append), arrays)
+    # The limit on BLAS and the warning filters belong to the process, so they are set and restored here alone.
+    with one_thread(), warnings.catch_warnings(), ThreadPoolExecutor(_THREADS) as pool:
+        context = copy_context()
+        try:
+            for task, results in pool.map(lambda task: context.copy().run(_work, own.plans, task), tasks):
+                record(task, results)
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def _in_pool(plans: Sequence[Plan], tasks: list[_Task], n_jobs: int, record: _Record) -> None:
     from joblib import effective_n_jobs, parallel_config
 
-    with parallel_config("loky", n_jobs=min(effective_n_jobs(n_jobs), len(tasks)), inner_max_num_threads=1):
+    workers = min(effective_n_jobs(n_jobs), len(tasks))
+    # Sending a small panel with every task is quicker than sharing it through a file.
+    with parallel_config("loky", n_jobs=workers, inner_max_num_threads=1, max_nbytes="8M"):
         try:
             _dispatch(plans, tasks, record)
         except BrokenExecutor as error:
@@ -124,57 +172,6 @@ def _dispatch(plans: object, tasks: list[_Task], record: _Record) -> None:
         warnings.filterwarnings("ignore", category=UserWarning, module="joblib")
         for task, results in finished:
             record(task, results)
-
-
-def _on_cluster(plans: Sequence[Plan], tasks: list[_Task], scheduler: object, record: _Record) -> None:
-    from joblib import parallel_config
-
-    with _client(scheduler) as client:
-        from distributed import KilledWorker
-
-        # Sent to every worker once. Tasks carry only this reference to it.
-        try:
-            [sent] = client.scatter([_Parcel(plans)], broadcast=True, hash=False, timeout=_WORKER_SECONDS)
-        except Exception as error:  # whatever a worker raised on unpacking it
-            raise SettingError(
-                f"The cluster did not take the data ({type(error).__name__}: {error}). It needs at least one running "
-                "worker, with the same version of eigenrisk and of any library that your estimators use."
-            ) from error
-        with parallel_config("dask", n_jobs=-1, client=client):
-            try:
-                _dispatch(sent, tasks, record)
-            except (CancelledError, KilledWorker) as error:
-                raise SettingError(
-                    "The cluster stopped, or lost its workers, part of the way. Check its logs, and run again."
-                ) from error
-
-
-class _Parcel(list[Plan]):
-    """Dask takes a plain list apart."""
-
-
-@contextmanager
-def _client(scheduler: object) -> Iterator["Client"]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise SettingError('A scheduler needs Dask. Install it with: pip install "eigenrisk[dask]"') from None
-    if isinstance(scheduler, Client):
-        yield scheduler
-        return
-    if not isinstance(scheduler, str) or not scheduler.strip():
-        raise SettingError(
-            f"scheduler must be an address such as tcp://host:8786, or a Dask client, not {scheduler!r}."
-        )
-    try:
-        client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise SettingError(
-            f"Cannot reach a Dask scheduler at {scheduler} ({error}). Check the address, such as tcp://host:8786, and "
-            "that the scheduler is running, or leave it out to run on this machine."
-        ) from None
-    with client:
-        yield client
 
 
 @contextmanager

@@ -8,12 +8,9 @@ import numpy as np
 import pandas as pd
 
 import eigenrisk
-from eigenrisk.data.completion import standardise
-from eigenrisk.data.panel import Panel
 from eigenrisk.errors import DataError, SettingError, counted, listing
-from eigenrisk.estimators.base import Estimator
+from eigenrisk.estimators.base import Estimator, Evidence
 from eigenrisk.estimators.catalogue import estimator_named
-from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.blocks import BlockDiagonal
 from eigenrisk.linalg.covariance import FactorCovariance
@@ -37,15 +34,16 @@ class Outside:
 
     source: Callable[..., object] | _ScikitLearn
 
-    def fit(self, panel: Panel, hierarchy: Hierarchy | None) -> RiskModel:
+    def model_from(self, evidence: Evidence) -> RiskModel:
+        panel = evidence.panel
         # Other libraries refuse gaps or mishandle them, and all strategies must face the same universe.
-        complete = standardise(panel.values).completed(panel.values)
+        complete = evidence.data.completed(panel.values)
         found = self._estimate(pd.DataFrame(complete, panel.dates, panel.assets))
         if isinstance(found, RiskModel):
             return found if found.assets.equals(panel.assets) else found.subset(panel.assets)
         structure, portfolios = _structured(_matrix(found, panel.assets), panel.assets)
         factors = pd.Index([f"Component {number + 1}" for number in range(structure.n_factors)], name="factor")
-        return RiskModel(structure, factors, panel, complete @ portfolios, hierarchy, name_of(self), {})
+        return RiskModel(structure, factors, panel, complete @ portfolios, evidence.hierarchy, name_of(self), {})
 
     def _estimate(self, returns: pd.DataFrame) -> object:
         if callable(self.source):

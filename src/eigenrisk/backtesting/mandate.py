@@ -76,6 +76,10 @@ class Mandate:
     def limits_turnover(self) -> bool:
         return self.turnover_limit < np.inf
 
+    @property
+    def reads_factors(self) -> bool:
+        return callable(self.portfolio) or bool(self.constraints.get("factor_bounds"))
+
     def followed(self, row: int, columns: Integers) -> Floats | None:
         """The benchmark's weights in force at ``row``, spread over the universe."""
         if self.benchmark is None:

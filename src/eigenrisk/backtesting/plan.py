@@ -172,7 +172,7 @@ class Plan:
             past = past.columns(columns)
         past = usable(past)
         if self.min_history:
-            short = np.count_nonzero(~np.isnan(past.values), axis=0) < self.min_history
+            short = past.counts < self.min_history
             if short.all():
                 raise DataError(f"No asset has {self.min_history:,} returns in the window. Lower min_history.")
             if short.any():

@@ -12,9 +12,8 @@ from eigenrisk.backtesting.plan import Plan
 from eigenrisk.backtesting.schedule import Step
 from eigenrisk.backtesting.scoring import Score, Trial
 from eigenrisk.data.dates import day
-from eigenrisk.data.panel import Panel
 from eigenrisk.errors import DataError, EigenriskError, listing
-from eigenrisk.hierarchy.levels import Hierarchy
+from eigenrisk.estimators.base import Evidence
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.linalg.threads import one_thread
 from eigenrisk.model.risk_model import RiskModel
@@ -65,14 +64,15 @@ def _refit(plan: Plan, step: Step, names: tuple[str, ...], current: dict[str, Fl
     except DataError as error:
         raise DataError(f"At the refit on {day(plan.panel.dates[step.cut - 1])}: {error}") from None
     notes, past = past.notes, replace(past, notes=())
-    hierarchy = plan.hierarchy and plan.hierarchy.take(columns)
+    # One for all estimators, which then share the filling of its gaps.
+    evidence = Evidence(past, plan.hierarchy and plan.hierarchy.take(columns), named=plan.mandate.reads_factors)
     trial = Trial.of(plan.panel, step, past, columns)
     risk_free = float(plan.risk_free[step.start : step.cut].mean())
     outcomes = {}
     for name in names:
         held = current[name][columns] if name in current else None
         try:
-            model = _fitted(plan.estimators[name], past, hierarchy)
+            model = _fitted(plan.estimators[name], evidence)
             weights = plan.mandate.choose(model, past, risk_free, followed, held)
             score = trial.score(model, weights if followed is None else weights - followed)
             outcomes[name] = Outcome(weights, score, None, model.notes)
@@ -82,10 +82,10 @@ def _refit(plan: Plan, step: Step, names: tuple[str, ...], current: dict[str, Fl
     return Refit(columns, followed, outcomes, notes)
 
 
-def _fitted(estimator: Contender, past: Panel, hierarchy: Hierarchy | None) -> RiskModel:
-    model = estimator.fit(past, hierarchy)
-    if not model.assets.equals(past.assets):
-        raise DataError(f"The model leaves out {listing(past.assets.difference(model.assets))}, which the others hold.")
+def _fitted(estimator: Contender, evidence: Evidence) -> RiskModel:
+    model, assets = estimator.model_from(evidence), evidence.panel.assets
+    if not model.assets.equals(assets):
+        raise DataError(f"The model leaves out {listing(assets.difference(model.assets))}, which the others hold.")
     return model
 
 

@@ -9,6 +9,7 @@ from eigenrisk.backtesting.schedule import Step
 from eigenrisk.data.completion import spans
 from eigenrisk.data.panel import Panel
 from eigenrisk.data.universe import delisted_rows
+from eigenrisk.hierarchy.sample import name_order
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
 from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.linalg.inverse import SingularMatrixError
@@ -62,9 +63,10 @@ class Trial:
         values = panel.values[step.trade - lead : step.end][:, columns]
         covered = spans(~np.isnan(values))[lead:]
         observed = covered > 0
-        missing = np.isnan(past.values)
-        history = np.where(missing, 0, past.values)
-        most = MOST_DEVIATIONS * np.sqrt(np.einsum("ij,ij->j", history, history) / (len(history) - missing.sum(axis=0)))
+        history, counts = past.values, past.counts
+        if counts.min() < len(history):
+            history = np.where(np.isnan(history), 0, history)
+        most = MOST_DEVIATIONS * np.sqrt(np.vecdot(history.T, history.T) / counts)
         returns = np.where(observed, values[lead:], 0) / np.sqrt(np.maximum(covered, 1))
         returns = np.clip(returns, -most, most)
 
@@ -73,7 +75,7 @@ class Trial:
         # Drawn in the order of the names, so that the order of the columns changes nothing.
         chosen = np.tile(np.arange(count)[:, None] < picks, ACTIVE_BOOKS)
         active = np.empty(chosen.shape)
-        active[past.assets.astype(str).argsort()] = np.random.default_rng(step.cut).permuted(chosen, axis=0) / picks
+        active[name_order(past.assets)] = np.random.default_rng(step.cut).permuted(chosen, axis=0) / picks
         books = np.column_stack([np.full(count, 1 / count), active - 1 / count])
         multiples = _multiples(history @ books[:, 0], past.periods_per_year)
         return cls(returns, observed, books, history, multiples)
@@ -90,7 +92,7 @@ class Trial:
 
 
 def _multiples(history: Floats, periods_per_year: float) -> Floats:
-    return np.array([tail_multiples(history, periods_per_year, level).value_at_risk for level in LEVELS])
+    return np.array([each.value_at_risk for each in tail_multiples(history, periods_per_year, LEVELS)])
 
 
 def log_likelihood(covariance: FactorCovariance, returns: Floats, observed: Flags) -> float:

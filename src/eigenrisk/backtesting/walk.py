@@ -74,7 +74,7 @@ def backtest(
     periods_per_year
         Needed only where there are no dates to tell it from.
     n_jobs
-        Processes to use, or -1 for all cores. By default all of them, once the run proves long enough to gain.
+        The most cores to use, by default all. More than one is used once the run proves long enough to gain.
     scheduler
         The address of a Dask scheduler, or a client, to run on instead.
     progress

@@ -73,6 +73,7 @@ def standardise(values: Floats) -> Standardised:
     if gappy.any():
         guides = count >= _LONGEST_HISTORIES * count.max()
         z[:, gappy] = _extend(z[:, gappy], covered, z[:, guides])
+    z.flags.writeable = False  # estimators share it
     return Standardised(z, mean, volatility, gappy)
 
 

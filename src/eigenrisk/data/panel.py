@@ -1,11 +1,21 @@
 """Returns that have been examined: what the mathematics starts from."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
+
+
+def counts_of(values: Floats) -> Integers:
+    """How many values each column has. One product finds the few columns that need counting."""
+    counts = np.full(values.shape[1], len(values))
+    gappy = np.isnan(np.ones(len(values)) @ values)
+    counts[gappy] -= np.isnan(values[:, gappy]).sum(axis=0)
+    return counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +34,11 @@ class Panel:
     notes: tuple[str, ...] = ()
     pinned: pd.DataFrame | None = None
     """A shallow copy of the user's frame. While it lives, pandas copies on write, so ``values`` cannot change."""
+
+    @cached_property
+    def counts(self) -> Integers:
+        """How many returns each asset has."""
+        return counts_of(self.values)
 
     def rows(self, start: int, stop: int) -> Self:
         return replace(self, values=self.values[start:stop], dates=self.dates[start:stop])

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from eigenrisk.data.panel import Panel
+from eigenrisk.data.panel import Panel, counts_of
 from eigenrisk.errors import DataError, counted, listing
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
 
@@ -57,11 +57,9 @@ def usable(panel: Panel, *, live_only: bool = True, least: int | None = None) ->
     """
     safe = panel.pinned is not None and panel.values.flags.f_contiguous
     values = panel.values.view() if safe else np.array(panel.values, order="F")
-    n_periods, least = len(values), least or least_rows(panel)
+    least = least or least_rows(panel)
     values, stale = _without_stale_quotes(values, frozen_rows(panel.periods_per_year))
-    count = np.full(values.shape[1], n_periods)
-    gappy = np.isnan(np.ones(n_periods) @ values)
-    count[gappy] -= np.isnan(values[:, gappy]).sum(axis=0)
+    count = counts_of(values)
     silent = np.isnan(values[-delisted_rows(panel.periods_per_year) :]).all(axis=0) & live_only
     at_a_standstill = (panel.values[-frozen_rows(panel.periods_per_year) :] == 0).any(axis=0)
 

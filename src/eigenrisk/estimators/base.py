@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, final
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,9 @@ class Evidence:
 
     panel: Panel
     hierarchy: Hierarchy | None
-    previous: RiskModel | None
+    previous: RiskModel | None = None
+    named: bool = True
+    """False where only the covariance will be used, so that factors need no name, sign or unit."""
 
     @cached_property
     def data(self) -> Standardised:
@@ -69,6 +71,7 @@ class Estimator(ABC):
     least_returns: ClassVar[int | None] = None
     """The shortest history that it can use, if that is less than the shared rule's."""
 
+    @final
     def fit(
         self,
         returns: object,
@@ -94,13 +97,17 @@ class Estimator(ABC):
         if previous is not None and not isinstance(previous, RiskModel):
             raise SettingError(f"previous must be an earlier RiskModel, not a {type(previous).__name__}.")
         hierarchy = None if groups is None else Hierarchy.matched(groups, panel.assets)
-        found = self.estimate(Evidence(panel, hierarchy, previous))
+        return self.model_from(Evidence(panel, hierarchy, previous))
+
+    def model_from(self, evidence: Evidence) -> RiskModel:
+        """As `fit`, from returns that are already checked and a universe that is already chosen."""
+        found, panel, hierarchy = self.estimate(evidence), evidence.panel, evidence.hierarchy
         unlabelled = hierarchy.notes if hierarchy and self.uses_groups else ()
         found.scores.flags.writeable = False
         return RiskModel(
             found.structure,
             pd.Index(distinct(found.factors), name="factor", dtype=str),
-            panel.noting(*gap_notes(panel, np.isnan(panel.values.sum(axis=0))), *unlabelled, *found.notes),
+            panel.noting(*gap_notes(panel, panel.counts < len(panel.dates)), *unlabelled, *found.notes),
             found.scores,
             found.hierarchy,
             type(self).__name__,

@@ -19,9 +19,15 @@ _SAME_FACTOR = 0.7
 
 def names_and_signs(vectors: Floats, evidence: Evidence) -> tuple[list[str], Floats]:
     """For ``vectors``, assets x factors: loadings over volatility, largest factor first."""
+    if not evidence.named:
+        return numbered(0, vectors.shape[1]), np.ones(vectors.shape[1])
     signs = positive_signs(vectors, evidence.panel.assets)
     names = label_components((vectors * signs)[:, :_MOST_LABELLED], evidence.panel.assets, evidence.hierarchy)
-    return [*names, *(f"PC{rank + 1}" for rank in range(len(names), vectors.shape[1]))], signs
+    return names + numbered(len(names), vectors.shape[1]), signs
+
+
+def numbered(start: int, stop: int) -> list[str]:
+    return [f"PC{rank + 1}" for rank in range(start, stop)]
 
 
 def continued(estimate: Estimate, evidence: Evidence) -> Estimate:

@@ -78,6 +78,8 @@ class Hierarchy:
 
     def take(self, rows: Integers) -> Self:
         """The hierarchy of these assets. Its groups keep their names, and need not be found again."""
+        if np.array_equal(rows, np.arange(len(self.frame))):
+            return self
         taken, levels, above = type(self)(self.frame.take(rows)), [], np.zeros(1, dtype=np.intp)
         for level in self.levels:
             kept, codes = np.unique(level.codes[rows], return_inverse=True)

@@ -70,6 +70,13 @@ class BlockDiagonal:
         return np.maximum(values, 0), _assemble(np.ones(len(values)), tuple(rotations))
 
 
+def bordered(matrix: Floats, diagonal: Floats) -> Floats:
+    """``matrix``, continued down its diagonal by ``diagonal``."""
+    whole = np.diag(np.concatenate([matrix.diagonal(), diagonal]))
+    whole[: len(matrix), : len(matrix)] = matrix
+    return whole
+
+
 def rescaled(matrix: sparse.csc_array, rows: Floats | None = None, columns: Floats | None = None) -> sparse.csc_array:
     """Each row and column times a number. SciPy's own broadcasting changes format twice to do it."""
     entries = matrix.data if rows is None else matrix.data * rows[matrix.indices]

@@ -50,7 +50,7 @@ class FactorCovariance:
 
     def exposures(self, weights: Floats) -> Floats:
         """``loadings.T @ weights``."""
-        return np.concatenate([self.core_loadings.T @ weights, self.local_loadings.T @ weights])
+        return np.concatenate([self.core_loadings.T @ weights, self._local_rows @ weights])
 
     def factor_multiply(self, exposures: Floats) -> Floats:
         """``factor_covariance @ exposures``."""
@@ -127,6 +127,18 @@ class FactorCovariance:
         self.remainder.add_to(matrix)
         return matrix
 
+    def among(self, assets: Integers) -> Floats:
+        """The dense covariance of a few assets. Quicker than ``subset(assets).dense()``, as it builds no structure."""
+        local, place = self.local_root, np.full(self.size, -1)
+        place[assets] = np.arange(len(assets))
+        entries = (place[local.indices] >= 0).nonzero()[0]
+        factors, columns = np.unique(local.indptr.searchsorted(entries, "right"), return_inverse=True)
+        root = np.hstack([np.zeros((len(assets), len(factors))), self.core_root[assets]])
+        root[place[local.indices[entries]], columns] = local.data[entries]
+        matrix: Floats = root @ root.T
+        self.remainder.subset(assets).add_to(matrix)
+        return matrix
+
     def subset(self, keep: Integers) -> Self:
         """The covariance of the assets ``keep``, in that order, on the same factors."""
         return self._with(self.core_loadings[keep], self.local_loadings[keep], self.remainder.subset(keep))
@@ -158,6 +170,10 @@ class FactorCovariance:
 
     def _with(self, core: Floats, local: sparse.csc_array, remainder: BlockDiagonal) -> Self:
         return type(self)(core, self.core_covariance, local, self.local_variances, remainder)
+
+    @cached_property
+    def _local_rows(self) -> sparse.csr_array:
+        return self.local_loadings.T
 
     @cached_property
     @one_thread()

@@ -45,27 +45,40 @@ class Cholesky:
         return np.asarray(linalg.cho_solve((self._lower, True), x, check_finite=False))
 
 
-class _SparseInverse:
-    """Of ``vectors @ diag(values) @ vectors.T + local @ local.T``, for orthonormal sparse ``vectors``."""
-
-    def __init__(self, values: Floats, vectors: sparse.csc_array, local: sparse.sparray) -> None:
-        from scipy.sparse.linalg import splu
-
-        self._whiten = rescaled(vectors, columns=1 / np.sqrt(values)).T
-        self._local = self._whiten @ local
-        self.log_determinant = float(np.log(values).sum())
-        self._capacitance = None
-        if local.shape[1]:
-            capacitance = sparse.csc_array(self._local.T @ self._local + sparse.eye_array(local.shape[1]))
-            # Positive definite, so no pivoting is needed, and nested groups then cause no fill-in.
-            self._capacitance = splu(capacitance, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
-            self.log_determinant += float(np.log(np.abs(self._capacitance.U.diagonal())).sum())
+class _Diagonal:
+    def __init__(self, values: Floats) -> None:
+        self._values, self.log_determinant = values, float(np.log(values).sum())
 
     def solve(self, x: Floats) -> Floats:
-        white = self._whiten @ x
-        if self._capacitance is not None:
-            white -= self._local @ self._capacitance.solve(self._local.T @ white)
-        return np.asarray(self._whiten.T @ white)
+        return np.asarray((x.T / self._values).T)
+
+
+class _Local:
+    """Of ``diag(values) + local @ local.T``, for sparse ``local``."""
+
+    def __init__(self, values: Floats, local: sparse.csc_array) -> None:
+        from scipy.sparse.linalg import splu
+
+        self._diagonal, self._solved = _Diagonal(values), rescaled(local, rows=1 / values)
+        self._rows = self._solved.T
+        capacitance = (self._rows @ local).T + sparse.eye_array(local.shape[1], format="csc")
+        # Positive definite, so no pivoting is needed, and nested groups then cause no fill-in.
+        self._capacitance = splu(capacitance, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
+        pivots = self._capacitance.U.diagonal()
+        self.log_determinant = self._diagonal.log_determinant + float(np.log(np.abs(pivots)).sum())
+
+    def solve(self, x: Floats) -> Floats:
+        return np.asarray(self._diagonal.solve(x) - self._solved @ self._capacitance.solve(self._rows @ x))
+
+
+class _Rotated:
+    """Of ``vectors @ inner @ vectors.T``, for orthonormal sparse ``vectors``."""
+
+    def __init__(self, inner: Inverse, vectors: sparse.csc_array) -> None:
+        self._inner, self._vectors, self.log_determinant = inner, vectors, inner.log_determinant
+
+    def solve(self, x: Floats) -> Floats:
+        return np.asarray(self._vectors @ self._inner.solve(self._vectors.T @ x))
 
 
 class _Updated:
@@ -97,7 +110,7 @@ class Grouped:
             self._between = Cholesky(between)
         except SingularMatrixError as singular:
             raise SingularMatrixError(self._basis @ singular.riskless) from None
-        self._inside = _SparseInverse(values, vectors, sparse.csc_array((len(values), 0)))
+        self._inside = _Rotated(_Diagonal(values), vectors)
         self.log_determinant = self._between.log_determinant + self._inside.log_determinant
 
     def solve(self, x: Floats) -> Floats:
@@ -105,19 +118,24 @@ class Grouped:
         return np.asarray(self._inside.solve(x) + self._basis @ (self._between.solve(along) - along))
 
 
-def woodbury(core: Floats, local: sparse.sparray, remainder: BlockDiagonal) -> Inverse:
+def woodbury(core: Floats, local: sparse.csc_array, remainder: BlockDiagonal) -> Inverse:
     """The inverse of ``core @ core.T + local @ local.T + remainder``, a matrix with a unit diagonal.
 
     The remainder may be singular. Its thin directions are lent one unit of variance,
     which is taken back once the factors are in.
     """
-    values, vectors = remainder.eigenpairs()
+    values, vectors = remainder.eigenpairs() if remainder.blocks else (remainder.diagonal, None)
     if np.count_nonzero(values < SINGULAR) > core.shape[1] + local.shape[1]:
         raise SingularMatrixError
     thin = values < _THIN
-    inverse: Inverse = _SparseInverse(values + thin, vectors, local)
+    if vectors is not None:
+        local = sparse.csc_array(vectors.T @ local)
+    inverse: Inverse = _Local(values + thin, local) if local.shape[1] else _Diagonal(values + thin)
+    if vectors is not None:
+        inverse = _Rotated(inverse, vectors)
     if core.shape[1]:
         inverse = _Updated(inverse, core, 1)
     if thin.any():
-        inverse = _Updated(inverse, vectors[:, thin].toarray(), -1)
+        directions = sparse.eye_array(len(values), format="csc") if vectors is None else vectors
+        inverse = _Updated(inverse, directions[:, thin].toarray(), -1)
     return inverse

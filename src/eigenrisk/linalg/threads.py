@@ -5,11 +5,15 @@ several times the work itself, and threads do not pay on small matrices anyway. 
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 
 import scipy.linalg  # noqa: F401  (its pool must be loaded before the controller looks for pools)
 from threadpoolctl import ThreadpoolController
+
+_limited = ContextVar("limited", default=False)
+"""Setting the pools costs more than many a small product, so nested blocks leave them alone."""
 
 
 @cache
@@ -20,5 +24,12 @@ def _pools() -> ThreadpoolController:
 @contextmanager
 def one_thread(unless: bool = False) -> Iterator[None]:
     """Run a block, or a decorated function, on one BLAS thread."""
-    with nullcontext() if unless else _pools().limit(limits=1):
+    if unless or _limited.get():
         yield
+        return
+    outside = _limited.set(True)
+    try:
+        with _pools().limit(limits=1):
+            yield
+    finally:
+        _limited.reset(outside)

@@ -8,7 +8,6 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy import linalg
 
 from eigenrisk.data.completion import Standardised, spans, standardise, value_paths
 from eigenrisk.data.dates import day
@@ -17,6 +16,7 @@ from eigenrisk.data.panel import Panel
 from eigenrisk.errors import DataError, NumericalError, SettingError, counted, listing, require_count
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.linalg.arrays import Floats
+from eigenrisk.linalg.blocks import bordered
 from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.linalg.inverse import SingularMatrixError
 from eigenrisk.linalg.memory import require_room
@@ -79,7 +79,7 @@ class RiskModel(Displayed):
     @property
     def factor_covariance(self) -> pd.DataFrame:
         self._require_room(len(self.factors), "factor covariance")
-        matrix = linalg.block_diag(self.structure.core_covariance, np.diag(self.structure.local_variances))
+        matrix = bordered(self.structure.core_covariance, self.structure.local_variances)
         return pd.DataFrame(matrix, self.factors, self.factors, copy=False)
 
     @property

@@ -1,5 +1,6 @@
 """Value at risk and expected shortfall: the size comes from the forecast, and the shape from the history."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from numbers import Real
 from typing import NamedTuple
@@ -31,12 +32,13 @@ def tail_risk(
     model: RiskModel, weights: Floats, level: float = 0.99, horizon: int = 1, tails: str = "history"
 ) -> TailRisk:
     """For an array of weights in the order of the model's assets, over ``horizon`` periods, with a mean of zero."""
+    require_level(level)
     require_count("horizon", horizon)
     require_choice("tails", tails, ("history", "normal"))
     if tails == "normal":
         multiples = normal_multiples(level)
     else:
-        multiples = tail_multiples(model.standardised.portfolio_returns(weights), model.periods_per_year, level)
+        [multiples] = tail_multiples(model.standardised.portfolio_returns(weights), model.periods_per_year, [level])
     losses = np.multiply(multiples, np.sqrt(model.structure.variance(weights) * horizon))
     if not model.history.additive and (weights >= 0).all():
         losses = np.minimum(losses, weights.sum())
@@ -44,28 +46,25 @@ def tail_risk(
 
 
 def normal_multiples(level: float) -> TailRisk:
-    require_level(level)
     quantile = float(special.ndtri(level))
     return TailRisk(quantile, float(np.exp(-(quantile**2) / 2) / np.sqrt(2 * np.pi) / (1 - level)))
 
 
-def tail_multiples(returns: Floats, periods_per_year: float, level: float = 0.99) -> TailRisk:
-    """The losses in units of forecast volatility, from one portfolio's past ``returns``, oldest first.
+def tail_multiples(returns: Floats, periods_per_year: float, levels: Sequence[float]) -> list[TailRisk]:
+    """The losses at each level in units of forecast volatility, from one portfolio's past ``returns``, oldest first.
 
     Each return is divided by the volatility known before it. The worse half of the outcome is fitted with half a
     Student's t, so skew counts too. Degrees of freedom are averaged by likelihood, which steadies short histories.
     """
-    require_level(level)
     shocks = _devolatilised(returns, max(_HALF_LIFE * periods_per_year, _LEAST_HALF_LIFE))
     middle = np.median(shocks)
     losses = middle - shocks[shocks < middle]
     if not len(losses):
-        return normal_multiples(level)
+        return [normal_multiples(level) for level in levels]
     degrees = _DEGREES
     scale = np.sqrt(np.mean(losses**2) * (degrees - 2) / degrees)
-    likelihood = (_log_density(losses[:, None] / scale, degrees) - np.log(scale)).sum(axis=0)
-    multiples = _student_tails(level) * scale @ special.softmax(likelihood) - middle
-    return TailRisk(*multiples.tolist())
+    belief = special.softmax((_log_density(losses[:, None] / scale, degrees) - np.log(scale)).sum(axis=0))
+    return [TailRisk(*(_student_tails(level) * scale @ belief - middle).tolist()) for level in levels]
 
 
 @lru_cache(maxsize=16)

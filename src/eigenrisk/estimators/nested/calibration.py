@@ -3,15 +3,15 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import linalg
 
 from eigenrisk.estimators.nested.cleaning import Cleaned
 from eigenrisk.estimators.nested.factors import shares_of
 from eigenrisk.estimators.nested.gaps import Gaps
 from eigenrisk.estimators.nested.recency import Recency, normalised
 from eigenrisk.linalg.arrays import Flags, Floats
+from eigenrisk.linalg.blocks import bordered
 from eigenrisk.linalg.covariance import FactorCovariance
-from eigenrisk.linalg.subspace import Leading, leading
+from eigenrisk.linalg.subspace import Leading, leading, times
 
 _QUIET, _CALM = 0.2, 0.6
 """Of the median asset's volatility."""
@@ -37,11 +37,11 @@ def in_the_market(returns: Floats, gaps: Gaps, cleaned: Cleaned, found: Leading)
 
     An optimiser hedges with whatever is left out, so the quiet end of an unbroken range of stocks stays in.
     """
-    n_periods = returns.shape[1]
-    volatility = np.sqrt(gaps.toward_peers(gaps.mean(np.square(returns), np.full(n_periods, 1 / n_periods))))
+    volatility = np.sqrt(gaps.toward_peers(np.vecdot(returns, returns) / gaps.counts(len(returns))))
     relative = volatility / np.median(volatility)
-    variance = np.einsum("ij,ij,j->i", cleaned.z, cleaned.z, cleaned.weights)
-    correlation = found.vectors[:, 0] * np.sign(found.vectors[:, 0].sum()) * np.sqrt(found.values[0] / variance)
+    correlation = (
+        found.vectors[:, 0] * np.sign(found.vectors[:, 0].sum()) * np.sqrt(found.values[0] / cleaned.variances)
+    )
     ladder = np.sort(relative)
     breaks = ladder[:-1][(ladder[1:] > _APART * ladder[:-1]) & (ladder[:-1] < _CALM)]
     apart = (relative <= breaks.max(initial=0)) & (correlation < _UNMOVED)
@@ -61,17 +61,26 @@ def shortfall(
     if n_periods < _LEAST_ROWS or members.sum() < 2:
         return 1.0
     hold = min(_ROWS_HELD, n_periods // 10)
-    squares, surprises = np.square(z), []
-    for stop in n_periods - hold * np.arange(1, _REPLAYS + 1):
-        weights, forecast = normalised(cleaned.weights[:stop]), recency.until(stop).forecast
-        past = leading(z[:, :stop], weights, len(found.values), found.series[:, :stop], passes=2)
-        settled, latest = (squares[:, :stop] @ np.column_stack([weights, forecast])).T
+    stops = (n_periods - hold * np.arange(1, _REPLAYS + 1)).tolist()
+    # Dates from a replay's stop on get no weight, so that all replays share each pass over the returns.
+    weights, forecasts = np.zeros((2, _REPLAYS, 1, n_periods))
+    for at, stop in enumerate(stops):
+        weights[at, :, :stop], forecasts[at, :, :stop] = (
+            normalised(cleaned.weights[:stop]),
+            recency.until(stop).forecast,
+        )
+    replays = leading(z, weights, len(found.values), found.series, passes=2)
+    settled, latests = times(np.array([weights, forecasts])[:, :, 0], np.square(z).T)
+    recent = replays.series * forecasts
+    crosses, surprises = times(recent, z.T).mT, []
+    for at, stop in enumerate(stops):
+        past, latest = Leading(*(part[at] for part in replays)), latests[at]
         shares = np.zeros(len(past.values))
-        lasting = shares_of(past, settled.sum(), 1 / float(weights @ weights))
+        lasting = shares_of(past, settled[at].sum(), 1 / float(np.vdot(weights[at], weights[at])))
         shares[: len(lasting)] = lasting
         # The residuals' variance from their expansion, which saves building them.
-        moments, cross = past.series * forecast @ past.series.T, z[:, :stop] @ (past.series * forecast).T
-        left = latest + np.einsum("ij,ij->i", past.vectors, past.vectors @ moments - 2 * cross)
+        moments = recent[at] @ past.series.T
+        left = latest + np.vecdot(past.vectors, past.vectors @ moments - 2 * crosses[at])
         specific = np.maximum(left + past.vectors**2 @ (past.values * (1 - shares)), _LEAST_SPECIFIC * latest)
         # Only assets with a history by then could have been held.
         held = members & (latest > 0)
@@ -113,4 +122,4 @@ def with_common_beta(
         taken = 0 if additive else _TAKEN_FROM_BETAS * moved
         covariance = covariance - taken * np.outer(direction, direction) / market_variance**2
     loadings = np.column_stack([structure.core_loadings, members])
-    return replace(structure, core_loadings=loadings, core_covariance=linalg.block_diag(covariance, moved))
+    return replace(structure, core_loadings=loadings, core_covariance=bordered(covariance, np.array([moved])))

@@ -32,6 +32,8 @@ class Cleaned:
     scale: Floats
     weights: Floats
     """Recency over turbulence, summing to one."""
+    variances: Floats
+    """Of the rows of ``z``, under ``weights``."""
     series: Floats
     """Rough leading components, x dates, for later searches to start from."""
     wild: Flags
@@ -52,11 +54,11 @@ def per_period(values: Floats, levels: tuple[Level, ...]) -> tuple[Floats, Gaps]
     mean = returns @ np.full(n_periods, 1 / n_periods)
     gappy = np.flatnonzero(np.isnan(mean))
     gaps = Gaps.of(gappy, ~np.isnan(returns[gappy]), n_assets, levels)
-    covered, count = spans(gaps.observed.T).T, np.full(n_assets, n_periods)
+    covered, count = spans(gaps.observed.T).T, gaps.counts(n_assets)
     moves = np.where(gaps.observed, returns[gappy], 0)
-    mean[gappy], count[gappy] = moves.sum(axis=1) / covered.sum(axis=1), gaps.observed.sum(axis=1)
+    mean[gappy] = moves.sum(axis=1) / covered.sum(axis=1)
     returns[gappy] = moves / np.sqrt(np.maximum(covered, 1))
-    variance = np.einsum("ij,ij->i", returns, returns) / count - mean**2
+    variance = np.vecdot(returns, returns) / count - mean**2
     drift = np.where((mean**2 * count > 16 * variance) & (count >= 12), mean, 0)
     returns[gappy] -= np.sqrt(covered) * drift[gappy, None]
     drift[gappy] = 0
@@ -119,4 +121,4 @@ def clean(returns: Floats, gaps: Gaps, recency: Recency, *, clip: bool, discount
             market = series[0] ** 2
             weights = normalised(recency.slow / rough)
             weights = normalised(weights / (1 + weights * market / (weights @ market) / _MOST_INFLUENCE))
-    return Cleaned(z, scale, weights, z[:1] if series is None else series, wild)
+    return Cleaned(z, scale, weights, np.square(z, out=work) @ weights, z[:1] if series is None else series, wild)

@@ -107,8 +107,10 @@ class NestedFactors(Estimator):
             hierarchy = hierarchy.take(np.array([moves.get(asset, asset) for asset in range(len(z))]))
             levels = hierarchy.levels[: self.depth]
             notes.append(f"Modelled in the group of a near-identical asset: {listing(panel.assets[sorted(moves)])}.")
-        groups = factors.take_groups(residuals, weights, levels if self._does("group_factors") else (), clustered)
-        weak = factors.take_weak(residuals, weights, self._does("weak_factors"))
+        grouped = levels if self._does("group_factors") else ()
+        groups, weak = factors.take_minor(
+            residuals, weights, grouped, clustered=clustered, weak=self._does("weak_factors")
+        )
 
         in_market = calibration.in_the_market(returns, gaps, cleaned, wide) | panel.additive
         strong_covariance, unearned = variances.strong_covariance(strong, recency, cleaned.effective_rows)
@@ -118,8 +120,7 @@ class NestedFactors(Estimator):
         if len(specific) <= _SMALL_UNIVERSE and self._does("residual_correlation"):
             remainder = links.linked_remainder(residuals, weights, specific)
 
-        assets = [str(asset) for asset in panel.assets.tolist()]
-        local = assembly.local_factors(groups, shared, recency, assets, hierarchy.levels if hierarchy else ())
+        local = assembly.local_factors(groups, shared, recency, evidence, hierarchy.levels if hierarchy else ())
         found = assembly.assembled(strong, strong_covariance, weak, local, remainder, recency, scale, evidence)
         if not self._does("calibration"):
             return replace(found, notes=tuple(notes))

@@ -28,7 +28,9 @@ class Gaps:
 
     @classmethod
     def of(cls, assets: Integers, observed: Flags, n_assets: int, levels: tuple[Level, ...]) -> Self:
-        partitions = [np.zeros(n_assets, dtype=np.intp), *(level.codes for level in levels if len(assets))]
+        if not len(assets):
+            return cls(assets, observed, sparse.csr_array((0, n_assets)), assets)
+        partitions = [np.zeros(n_assets, dtype=np.intp), *(level.codes for level in levels)]
         offsets = np.cumsum([0, *(codes.max() + 1 for codes in partitions)])
         numbers = np.array(partitions) + offsets[:-1, None]
         large = np.bincount(numbers.ravel())[numbers[:, assets]] > _LEAST_PEERS
@@ -36,6 +38,12 @@ class Gaps:
         columns = np.tile(np.arange(n_assets), len(partitions))
         groups = sparse.csr_array((np.ones(numbers.size), (numbers.ravel(), columns)))
         return cls(assets, observed, groups[used], group_of)
+
+    def counts(self, n_assets: int) -> Floats:
+        """How many dates each asset has."""
+        counts = np.full(n_assets, float(self.observed.shape[1]))
+        counts[self.assets] = self.observed.sum(axis=1)
+        return counts
 
     def mean(self, values: Floats, weights: Floats) -> Floats:
         """Each asset's weighted mean over the dates that it has."""
@@ -54,9 +62,7 @@ class Gaps:
         """Variances in the returns' own unit, with those of short histories drawn toward their peers' typical one."""
         if not len(self.assets):
             return variances
-        rows = np.full(len(variances), float(self.observed.shape[1]))
-        rows[self.assets] = self.observed.sum(axis=1)
-        logs = np.log(variances)
+        rows, logs = self.counts(len(variances)), np.log(variances)
         typical = (self.groups @ (rows * logs) / (self.groups @ rows))[self.group_of]
         own = rows[self.assets]
         # The pull fades quickly, so that a bond with a year of its own is not judged by the stocks around it.
