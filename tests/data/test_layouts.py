@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 import eigenrisk as er
+from eigenrisk.data import reading
+from eigenrisk.data.bulk import clean_block
 from eigenrisk.data.cells import sheets
 from eigenrisk.data.record import how_read
 from eigenrisk.data.sources import Source
@@ -12,13 +14,49 @@ from eigenrisk.data.sources import Source
 ROWS = "2024-01-15,10.5,2000\n2024-01-16,11,\n2024-01-17,12,1990\n"
 
 
+def quickly(content):
+    return clean_block(next(sheets(Source("data.csv", content))), None)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Datum;A;B\n15.01.2024;1,234;20,5\n16.01.2024;#N/A;21\n", [[1.234, 20.5], [np.nan, 21]]),
+        ("Date;A;B\n2024-01-15;1.234;20.5\n2024-01-16;-;21\n", [[1.234, 20.5], [np.nan, 21]]),
+        ("Date;A;B\n2024-01-15;1.234 €;20,5\n2024-01-16;1.235 €;21\n", [[1234, 20.5], [1235, 21]]),
+        ('Date,A,B\n2024-01-15,"1,25","20,5"\n2024-01-16,"1,5",21\n', [[1.25, 20.5], [1.5, 21]]),
+        ("ticker,date,close\nNA,2024-01-15,1.5\nNA,2024-01-16,2\nÖ,2024-01-16,3\n", [[1.5, np.nan], [2, 3]]),
+        ("PERMNO,date,PRC\n10001,20240115,1.5\n10001,20240116,2\n10002,20240116,3\n", [[1.5, np.nan], [2, 3]]),
+        (
+            'Prices\n\nname;day;close\n"A; B";15.01.2024;1,5\n"A; B";16.01.2024;2\nC;16.01.2024;3\nTotal;;6,5\n',
+            [[1.5, np.nan], [2, 3]],
+        ),
+    ],
+)
+def test_the_quick_path_reads_what_the_careful_one_does(file, monkeypatch, text, expected):
+    assert quickly(text.encode()) is not None
+    quick = er.read_table(file(text))
+    monkeypatch.setattr(reading, "clean_block", lambda *_: None)
+    careful = er.read_table(file(text))
+    np.testing.assert_array_equal(quick, expected)
+    pd.testing.assert_frame_equal(quick, careful)
+    assert how_read(quick) == how_read(careful)
+
+
+def test_thousands_far_down_a_file_are_not_taken_for_decimals(file):
+    dates = pd.bdate_range("2020-01-01", periods=600).strftime("%d.%m.%Y")
+    rows = "".join(f"{date};999\n" for date in dates[:-1]) + f"{dates[-1]};1.001\n"
+    with pytest.raises(er.DataError, match="thousands separator"):
+        er.read_table(file("Datum;A\n" + rows))
+    assert er.read_table(file("Datum;A\n" + rows.replace("999", "999,5"))).iloc[-1, 0] == 1001
+
+
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 @pytest.mark.parametrize("above", ["", "My prices\nAs of,2024-02-01\n\n", '"Prices, adjusted",,\n,,\nName,Acme,Bolt\n'])
 @pytest.mark.parametrize("below", ["", "\n\nSource: us\n", "Average,11.2,2000\n"])
 def test_titles_and_footers_keep_the_quick_path(file, above, below, newline):
     content = f"{above}Date,A,B\n{ROWS}{below}".replace("\n", newline).encode()
-    [sheet] = sheets(Source("data.csv", content), quick=True)
-    assert sheet.body.shape == (3, 3)
+    assert quickly(content).body.shape == (3, 3)
     quick = er.read_table(file(content))
     slow = er.read_table(file(content.replace(b"2024-01-16", b",,\n2024-01-16")))
     np.testing.assert_array_equal(quick, [[10.5, 2000], [11, np.nan], [12, 1990]])

@@ -66,6 +66,8 @@ def _owners(rows: list[tuple[str, list[str]]], fields: list[str]) -> list[str] |
 
 def _parted(names: list[str], asked: str | None) -> tuple[list[str], list[str]] | None:
     """``AAPL.Close`` or ``Close_AAPL`` as an asset and a field, if most names are built so."""
+    if 4 * sum(_JOINT.search(name) is not None for name in names) <= 3 * len(names):
+        return None
     pairs = []
     for name in names:
         text = re.sub(r"[()']", "", name)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from eigenrisk.data.record import option
 from eigenrisk.data.tables import Table
-from eigenrisk.data.units import PERCENT_VOLATILITY, medians, sizes, typical_size, wanders, yearly
+from eigenrisk.data.units import PERCENT_VOLATILITY, medians, typical_size, wanders, yearly
 from eigenrisk.data.vocabulary import field_meaning
 from eigenrisk.errors import DataError
 from eigenrisk.linalg.arrays import Flags, Floats
@@ -36,10 +36,16 @@ _PRICE_WORDS = re.compile(r"(?i)price|close|(?<![a-z])(?:nav|fx)(?![a-z])|exchan
 
 def level_like(values: Floats) -> Flags:
     """Columns that stay away from zero or wander, where returns would scatter around zero."""
-    counts, middle = np.count_nonzero(~np.isnan(values), axis=0), medians(values)
-    positive = np.count_nonzero(values < 0, axis=0) <= 0.02 * counts
-    tight = medians(np.abs(values - middle)) < 0.15 * middle
-    return np.asarray((positive & (sizes(values) > 0)) | tight | ((counts >= 20) & wanders(values)))
+    counts = np.count_nonzero(~np.isnan(values), axis=0)
+    levels = (np.count_nonzero(values < 0, axis=0) <= 0.02 * counts) & (np.abs(values) > 0).any(axis=0)
+    rest = values[:, ~levels]
+    levels[~levels] = _tight(rest) | ((counts[~levels] >= 20) & wanders(rest))
+    return np.asarray(levels)
+
+
+def _tight(values: Floats) -> Flags:
+    middle = medians(values)
+    return medians(np.abs(values - middle)) < 0.15 * middle
 
 
 def kind_of(table: Table, values: Floats, periods_per_year: float | None) -> str:
@@ -52,8 +58,7 @@ def kind_of(table: Table, values: Floats, periods_per_year: float | None) -> str
     sample = values[:, used[:: len(used) // 60 + 1]]
     levels = 2 * np.count_nonzero(level_like(sample)) > sample.shape[1]
     if table.percent:
-        long_enough = len(sample) >= 20
-        steady = (medians(np.abs(sample - medians(sample))) < 0.15 * medians(sample)) | (long_enough & wanders(sample))
+        steady = _tight(sample) | ((len(sample) >= 20) & wanders(sample))
         return "levels" if 2 * np.count_nonzero(steady) > len(steady) and not _says_returns(table) else "percent"
     if levels and field_meaning(table.field) != "return":
         return _prices_or_levels(table, sample, periods_per_year)

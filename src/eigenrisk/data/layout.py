@@ -17,11 +17,7 @@ _MOST_HEADER_ROWS = 12
 def dated_blocks(sheet: Sheet) -> list[Block]:
     if isinstance(sheet.cells, Block):
         return [sheet.cells]
-    rows = sheet.cells
-    if sheet.body is not None:
-        first = next(at for at, row in enumerate(rows) if row and _is_date(row[0]))
-        below = [row for row in rows[first + 1 :] if _has_numbers(row, 0)]
-        return [_block(rows[:first], [rows[first]], below, 0, sheet.title, sheet.body)]
+    rows = sheet.rows()
     column = _date_column(rows)
     if column is None and any(map(_is_row_of_dates, rows[:50])):
         rows = _turned(rows)
@@ -71,7 +67,7 @@ def _values(row: list[str], column: int) -> list[str]:
     return [cell for at, cell in enumerate(row) if cell and at != column]
 
 
-def _has_numbers(row: list[str], column: int) -> bool:
+def has_numbers(row: list[str], column: int) -> bool:
     return any(NUMBER_SHAPE.fullmatch(cell) for cell in _values(row, column))
 
 
@@ -80,7 +76,7 @@ def _stacked(rows: Rows, column: int, sheet_title: str) -> list[Block]:
 
     def is_dated(row: list[str]) -> bool:
         cell = _cell(row, column)
-        return _is_date(cell) or (cell[:1].isdigit() and _has_numbers(row, column))
+        return _is_date(cell) or (cell[:1].isdigit() and has_numbers(row, column))
 
     runs = [(dated, list(run)) for dated, run in groupby(rows, is_dated)]
     tables: list[tuple[Rows, Rows, Rows]] = []
@@ -94,17 +90,17 @@ def _stacked(rows: Rows, column: int, sheet_title: str) -> list[Block]:
         elif position == 0:
             above = run
         elif position == len(runs) - 1:
-            tables[-1][2].extend(row for row in run if _has_numbers(row, column))
+            tables[-1][2].extend(row for row in run if has_numbers(row, column))
         elif all(row in tables[-1][0] for row in run if any(row)):
             continue
-        elif _starts_table(run, column) or not any(_has_numbers(row, column) for row in tables[-1][1]):
+        elif _starts_table(run, column) or not any(has_numbers(row, column) for row in tables[-1][1]):
             above = run
         else:
-            tables[-1][1].extend(row for row in run if _has_numbers(row, column))
+            tables[-1][1].extend(row for row in run if has_numbers(row, column))
     return [
-        _block(above, body, below, column, sheet_title)
+        block_between(above, body, below, column, sheet_title)
         for above, body, below in tables
-        if any(_has_numbers(row, column) for row in body)
+        if any(has_numbers(row, column) for row in body)
     ]
 
 
@@ -113,14 +109,15 @@ def _starts_table(run: Rows, column: int) -> bool:
     label, cells = _cell(last, column), _values(last, column)
     if DATE_HEADER.match(label):
         return True
-    if not _has_numbers(last, column):
+    if not has_numbers(last, column):
         return not all(map(is_missing, cells))
     return not label and any(any(row) and not _values(row, column) for row in run)
 
 
-def _block(
+def block_between(
     above: Rows, body: Rows, below: Rows, column: int, sheet_title: str, parsed: pd.DataFrame | None = None
 ) -> Block:
+    """``body`` under the header and title in ``above``. If it is ``parsed`` already, a sample of it will do."""
     above = [row for row in above if any(row)]
     lengths = [len(row) for row in body]
     # R leaves out the heading of the row names.
@@ -136,7 +133,7 @@ def _block(
         shown = listing((f"'{' '.join(filter(None, row))[:30]}'" for row in below), 3)
         notes.append(f"Left out {counted(len(below), 'row')} without a date under the table: {shown}.")
     usual = sorted(lengths)[len(lengths) // 2]
-    if short := [row[column] for row in body if column < len(row) < usual and _has_numbers(row, column)]:
+    if short := [row[column] for row in body if column < len(row) < usual and has_numbers(row, column)]:
         notes.append(f"Rows with too few cells are read as missing their last values: {listing(short, 3)}.")
     header = [row + [""] * (width - len(row)) for row in headings]
     return Block(

@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 import pandas as pd
 
-from eigenrisk.data.cells import Block, Rows, sheets, text_frame
+from eigenrisk.data.cells import Rows, sheets, text_frame
 from eigenrisk.data.numbers import NUMBER_SHAPE, is_missing
 from eigenrisk.data.sources import Location, Source, sources
 from eigenrisk.data.vocabulary import asset_rank, squeezed
@@ -45,16 +45,11 @@ def read_listing(source: Source, expected: re.Pattern[str]) -> Listing:
     """The first sheet with a heading that ``expected`` matches once squeezed, or else the first with any table."""
     tables = []
     for sheet in sheets(source):
-        rows = _as_rows(sheet.cells) if isinstance(sheet.cells, Block) else sheet.cells
-        if (cells := _cells(rows, expected)) is not None:
+        if (cells := _cells(sheet.rows(), expected)) is not None:
             tables.append(Listing(cells, _key(cells), sheet.separator))
     if not tables:
         raise DataError("Found no table. It needs a column of asset names, and at least one row and one more column.")
     return max(tables, key=lambda table: any(expected.search(squeezed(name)) for name in table.cells.columns))
-
-
-def _as_rows(block: Block) -> Rows:
-    return [block.header[-1], *block.body.astype("str").fillna("").to_numpy().tolist()]
 
 
 def _filled(row: list[str]) -> int:

@@ -58,7 +58,7 @@ def parse_numbers(cells: pd.DataFrame, decimal: str | None = None, separator: st
     is_number = np.array([dtype.kind in "fiu" for dtype in cells.dtypes], dtype=bool)
     text, percent = np.zeros((2, *cells.shape), dtype=bool)
     if is_number.all():
-        return Numbers(cells.to_numpy(dtype=float, na_value=np.nan), text, percent)
+        return Numbers(cells.to_numpy(dtype=float, na_value=np.nan), text, percent, decimal or ".")
     values = np.empty(cells.shape, order="F")
     values[:, is_number] = cells.loc[:, is_number].to_numpy(dtype=float, na_value=np.nan)
     written = pd.concat([column for _, column in cells.loc[:, ~is_number].astype("str").items()], ignore_index=True)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from eigenrisk.data.bulk import clean_block
 from eigenrisk.data.calendars import require_periods
 from eigenrisk.data.cells import Block, Sheet, sheets
 from eigenrisk.data.dates import day
@@ -99,7 +100,8 @@ def _read(paths: Location | Iterable[Location], title: str | int | None, choices
         try:
             with naming(source):
                 sheet, block, notes = _chosen_block(source, title, choices)
-                table = tabulate(block, source.stem, replace(choices, separator=sheet.separator))
+                settled = replace(choices, separator=sheet.separator, decimal=choices.decimal or block.decimal)
+                table = tabulate(block, source.stem, settled)
         except NoTableError:
             if not source.collected:
                 raise
@@ -141,7 +143,10 @@ def _named_apart(found: list[tuple[str, Table]]) -> list[Table]:
 
 
 def _chosen_block(source: Source, title: str | int | None, choices: Choices) -> tuple[Sheet, Block, list[str]]:
-    found = [(sheet, block) for sheet in sheets(source, choices.decimal != ",") for block in dated_blocks(sheet)]
+    found: list[tuple[Sheet, Block]] = []
+    for sheet in sheets(source):
+        clean = clean_block(sheet, choices.decimal)
+        found += [(sheet, block) for block in ([clean] if clean else dated_blocks(sheet))]
     if not found:
         raise NoTableError
     titles = [block.title for _, block in found]

@@ -246,8 +246,8 @@ def _is_dropout(levels: Floats) -> Flags:
 
 def _closed_days(prices: Floats) -> Flags:
     """Rows that repeat the row before for so many assets that it cannot be chance: holidays filled in by a vendor."""
-    moved = (prices[1:] > prices[:-1]) | (prices[1:] < prices[:-1])
-    if moved.any(axis=1).all():
+    some = prices[:, :: prices.shape[1] // 50 + 1]
+    if (np.abs(np.diff(some, axis=0)) > 0).any(axis=1).all():
         return np.zeros(len(prices), dtype=bool)
     same, quoted = (prices[1:] == prices[:-1]).sum(axis=1), (~np.isnan(prices[1:])).sum(axis=1)
     still = (same == quoted) & (quoted >= 3)

@@ -224,7 +224,9 @@ def _long(block: Block, headings: list[str], date: int, owner: int, columns: lis
     codes, written = pd.factorize(block.body[owner].astype("str").fillna("").str.strip())
     names = pd.Index([as_written(name) for name in written])
     keep, excluded = _kept(names, choices.exclude)
-    body, codes, names = block.body[keep[codes]], (np.cumsum(keep) - 1)[codes[keep[codes]]], names[keep]
+    body = block.body
+    if excluded:
+        body, codes, names = body[keep[codes]], (np.cumsum(keep) - 1)[codes[keep[codes]]], names[keep]
     dates, how = require_dates(pd.Index(body[date]), choices.dayfirst)
     if "" in names:
         raise DataError(
@@ -238,9 +240,11 @@ def _long(block: Block, headings: list[str], date: int, owner: int, columns: lis
         cells = cells.mask(coded)
         notes += [f"Read {counted(int(coded.sum()), 'letter code')} in {field} as missing."] if coded.any() else []
     column, percent, said = _numbers(cells.to_frame(field).set_axis(dates), choices)
-    if 2 * len(pd.DataFrame({"date": dates.normalize(), "asset": codes}).drop_duplicates()) > len(codes):
-        dates = dates.normalize()
     rows, distinct = pd.factorize(dates, sort=True)
+    if not pd.DatetimeIndex(distinct).is_normalized:
+        days, distinct_days = pd.factorize(dates.normalize(), sort=True)
+        if 2 * len(pd.unique(days * len(names) + codes)) > len(codes):
+            rows, distinct = days, distinct_days
     require_size("The table", cells=len(distinct) * len(names))
     values = np.full((len(distinct), len(names)), np.nan)
     quoted = ~np.isnan(column[:, 0])
@@ -248,8 +252,8 @@ def _long(block: Block, headings: list[str], date: int, owner: int, columns: lis
     values[rows, codes] = quotes
     for at in np.flatnonzero(values[rows, codes] != quotes)[:1]:
         raise clashing(names[codes[at]], distinct[rows[at]], quotes[at], values[rows[at], codes[at]])
-    repeats = rows[pd.Index(rows * len(names) + codes).duplicated()]
-    notes += [merged(distinct[repeats])] if len(repeats) else []
+    if np.count_nonzero(~np.isnan(values)) < len(quotes):
+        notes.append(merged(distinct[rows[pd.Index(rows * len(names) + codes).duplicated()]]))
     frame = pd.DataFrame(values, distinct.rename("date"), names).sort_index(axis=1)
     layout = f"Each row is one date of one asset, named in {headings[owner] or f'column {owner + 1}'}."
     return Table(frame, percent, field, how=(layout, *how, *said), notes=tuple(notes), excluded=excluded)

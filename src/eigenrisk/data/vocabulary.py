@@ -6,7 +6,7 @@ from functools import lru_cache
 
 _ASSET = (
     r"(bloomberg|bbg|issuer|holding|stock|security|asset|yahoo)?(ticker|symbol)s?(symbol|code)?|tic|ric",
-    r"(asset|instrument|stock|security|series|sec)(id|code)|assets?|instrument|identifier|code|permno|gvkey",
+    r"(asset|instrument|stock|security|series|sec)(id|code)|assets?|instrument|identifier|code|permno|gvkey|permid",
     r"isin|cusip|sedol|figi|id",
     r"(asset|instrument|stock|security|company|holding|fund|series)?name|stock|security|company|holding|series|variable",
 )
