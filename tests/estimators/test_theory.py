@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.cluster.hierarchy import cophenet
+from scipy.spatial.distance import squareform
 from scipy.stats import zscore
 
 import eigenrisk as er
@@ -38,7 +40,7 @@ def test_the_tree_follows_its_definition(size, depth, seed):
     rng = np.random.default_rng(seed)
     returns, groups = pd.DataFrame(rng.normal(size=(30, size))), pd.DataFrame(rng.choice(["a", "b"], (size, depth)))
     tree = theory_tree(zscore(returns.to_numpy(), ddof=1), Hierarchy(groups).levels)
-    np.testing.assert_allclose(implied_correlation(tree), by_definition(returns, groups), atol=1e-12)
+    np.testing.assert_allclose(implied_correlation(tree)(np.eye(size)), by_definition(returns, groups), atol=1e-12)
 
 
 def test_the_model_averages_the_noise_and_keeps_the_volatilities():
@@ -53,6 +55,18 @@ def test_the_model_averages_the_noise_and_keeps_the_volatilities():
     np.testing.assert_allclose(model.covariance(), matrix * np.outer(scale, scale))
     backward = er.TheoryImplied().fit(returns.iloc[:, ::-1], groups)
     np.testing.assert_allclose(backward.covariance().iloc[::-1, ::-1], model.covariance())
+
+
+def test_a_large_universe_gets_the_dense_matrixs_eigenvectors():
+    returns, groups = er.simulate(850, 200, ragged=False)
+    returns = returns.sort_index(axis=1)
+    model = er.TheoryImplied().fit(returns, groups)
+    tree = theory_tree(zscore(returns.to_numpy(), ddof=1), Hierarchy(groups.loc[returns.columns]).levels)
+    values, vectors = np.linalg.eigh(1 - squareform(cophenet(tree)) ** 2 / 2)
+    values[: -len(model.factors)] = values[: -len(model.factors)].mean()
+    matrix = vectors * values @ vectors.T
+    scale = 1 / np.sqrt(matrix.diagonal())
+    np.testing.assert_allclose(model.correlation(), matrix * np.outer(scale, scale), atol=1e-9)
 
 
 @given(st.integers(1, 25), st.integers(5, 40), st.integers(0, 99), st.sampled_from([0, 0.01, 1]), st.booleans())

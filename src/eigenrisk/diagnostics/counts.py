@@ -8,15 +8,15 @@ import pandas as pd
 
 from eigenrisk.errors import SettingError, require_count
 from eigenrisk.hierarchy.sample import SortedReturns
+from eigenrisk.linalg.eigen import gram_eigenvalues
 from eigenrisk.linalg.factor_rules import (
     bai_ng_criterion,
-    gram_eigenvalues,
     noise_degrees,
     onatski_count,
     ratio_count,
     share_count,
 )
-from eigenrisk.linalg.random_matrix import count_above_edge, noise_edge, noise_left
+from eigenrisk.linalg.random_matrix import MOST_COUNTED, count_above_edge, noise_edge, noise_left
 from eigenrisk.model.display import Displayed
 
 
@@ -47,7 +47,7 @@ class FactorCounts(Displayed):
 
 
 def factor_counts(
-    returns: object, *, share: float = 0.8, most: int = 30, periods_per_year: float | None = None
+    returns: object, *, share: float = 0.8, most: int = MOST_COUNTED, periods_per_year: float | None = None
 ) -> FactorCounts:
     """How many factors the correlation matrix has, by five rules.
 

@@ -8,8 +8,7 @@ import pandas as pd
 from eigenrisk.diagnostics.pairs import Correlations, affordable, correlations, unit_length, varying
 from eigenrisk.errors import DataError
 from eigenrisk.hierarchy.clustering import default_hierarchy
-from eigenrisk.hierarchy.comparison import level_of
-from eigenrisk.hierarchy.partitions import first_components
+from eigenrisk.hierarchy.partitions import first_components, group_sums
 from eigenrisk.hierarchy.sample import SortedReturns
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.model.display import Displayed
@@ -69,7 +68,7 @@ def group_residuals(
     """
     sample = SortedReturns.read(returns, periods_per_year)
     z, hierarchy = sample.z, sample.taxonomy(groups) or default_hierarchy(sample.z, sample.assets)
-    partition = level_of(hierarchy, level)
+    partition = hierarchy.level(level)
     drawn, sampling = affordable(len(sample.assets))
     drawn = drawn[np.argsort(partition.codes[drawn], kind="stable")]
     residuals, own = z[:, drawn], first_components(z, partition.members)[1][:, partition.codes[drawn]]
@@ -79,7 +78,15 @@ def group_residuals(
     if len(present) < 2:
         raise DataError("The check needs at least two groups with several members each. Give other groups or level.")
     unit, assets = unit_length(residuals[:, keep]), sample.assets[drawn[keep]]
-    names, found = np.array(partition.names)[present], correlations(unit, assets, codes)
+    names, squares = np.array(partition.names)[present], np.zeros((len(present), len(present)))
+
+    def add_squares(start: int, band: Floats) -> None:
+        first, later = codes[start], codes[start:] - codes[start]
+        by_group = np.add.reduceat(band**2, np.flatnonzero(np.diff(later, prepend=-1)), axis=1)
+        sums = group_sums(by_group.T, later[: len(band)]).T
+        squares[first : first + len(sums), first:] += sums
+
+    found = correlations(unit, assets, codes, add_squares)
     group_of = pd.Series(names[codes], assets)
     groups_of = {f"{side}_group": found.largest[side].map(group_of) for side in ("first", "second")}
     # A group's residuals have one direction fewer than it has members.
@@ -87,19 +94,15 @@ def group_residuals(
     chance = 3 / np.sqrt(max(free.sum() ** 2 - free @ free, 1))
     return GroupResiduals(
         found,
-        _group_pairs(unit, codes, names.tolist()),
+        _group_pairs(squares, np.bincount(codes), names.tolist()),
         found.largest.assign(**groups_of),
         found.noise_with_volatility * (1 + _TOLERATED + float(chance)),
         (*sample.notes, *hierarchy.notes, *sampling, *alone),
     )
 
 
-def _group_pairs(unit: Floats, codes: Integers, names: list[str]) -> pd.DataFrame:
+def _group_pairs(squares: Floats, sizes: Integers, names: list[str]) -> pd.DataFrame:
     """Means across two groups are near zero by construction, so it is the root mean square that tells."""
-    sizes, squares = np.bincount(codes), np.zeros((len(names), len(names)))
-    for group, stop in enumerate(sizes.cumsum()[:-1]):
-        across = unit[:, stop:].T @ unit[:, stop - sizes[group] : stop]
-        squares[group] = np.bincount(codes[stop:], np.einsum("ij,ij->i", across, across), len(names))
     first, second = np.triu_indices(len(names), 1)
     pairs, labels = sizes[first] * sizes[second], pd.Index(names)
     table = {"first": labels[first], "second": labels[second], "pairs": pairs}

@@ -26,19 +26,25 @@ def simulations(
     turbulence = np.sqrt(np.sum(sizes**2, axis=0, where=seen) / np.maximum(seen.sum(axis=0), 1))
     sizes = np.where(seen, sizes, turbulence)
     roots = [(members, _symmetric_root(block)) for members, block in model.remainder.blocks]
-    scale = np.sqrt(np.maximum(model.remainder.diagonal, 0))[:, None]
+    scale = np.sqrt(np.maximum(model.remainder.diagonal, 0))
+    for members, _ in roots:
+        scale[members] = 1
+    sizes *= scale[:, None]
     core = model.core_root * positive_signs(model.core_root, range(model.size))  # a solver's signs follow column order
-    rows, assets = np.nonzero(covered > 1)
+    broken, missing = np.flatnonzero((covered > 1).any(axis=0)), np.nonzero(~seen)
+    rows, places = np.nonzero(covered[:, broken] > 1)
+    starts, history, part = rows - covered[rows, broken[places]], np.empty_like(sizes), np.empty_like(sizes)
     while True:
-        shocks = sizes * (2 * rng.integers(0, 2, sizes.shape, dtype=np.int8) - 1)
-        history = scale * shocks
+        np.multiply(sizes, 2 * rng.integers(0, 2, sizes.shape, dtype=np.int8) - 1, out=history)
         for members, root in roots:
-            history[members] = root @ shocks[members]
-        for loadings in (core, model.local_root):
-            history += loadings @ (rng.standard_normal((loadings.shape[1], n_periods)) * turbulence)
-        running = history.cumsum(axis=1)  # a return after a gap spans it
-        history[assets, rows] = running[assets, rows] - running[assets, rows - covered[rows, assets]]
-        yield standardise(np.where(seen, history, np.nan).T).z
+            history[members] = root @ history[members]
+        history += np.matmul(core, rng.standard_normal((core.shape[1], n_periods)) * turbulence, out=part)
+        if count := len(model.local_variances):
+            history += model.local_root @ (rng.standard_normal((count, n_periods)) * turbulence)
+        running = history[broken].cumsum(axis=1)  # a return after a gap spans it
+        history[broken[places], rows] = running[places, rows] - running[places, starts]
+        history[missing] = np.nan
+        yield standardise(history.T).z
 
 
 def _symmetric_root(matrix: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """The distribution of the correlations between residuals, gathered a band of rows at a time."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -57,20 +58,31 @@ def unit_length(residuals: Floats) -> Floats:
     return np.asarray(residuals / np.sqrt(np.einsum("ij,ij->j", residuals, residuals)))
 
 
-def correlations(unit: Floats, assets: pd.Index, codes: Integers | None = None) -> Correlations:
-    """Of centred columns of unit length. With ``codes``, which must be sorted, only pairs across groups count."""
+def correlations(
+    unit: Floats, assets: pd.Index, codes: Integers | None = None, watch: Callable[[int, Floats], None] | None = None
+) -> Correlations:
+    """Of centred columns of unit length. With ``codes``, which must be sorted, only pairs across groups count.
+
+    ``watch`` sees each band: a first asset, and the correlations of some from it on with all from it on.
+    """
     codes = np.arange(len(assets)) if codes is None else codes
     counts, total, squares = np.zeros(2 * _BINS_A_SIDE + 1, dtype=np.intp), 0.0, 0.0
-    kept = []
+    kept, least = [], 0.0
     for start in range(0, len(codes), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
         across = codes[rows, None] < codes[start:]
-        found = (unit[:, rows].T @ unit[:, start:])[across]
-        counts += np.bincount(((found + 1) * _BINS_A_SIDE + 0.5).astype(np.intp), minlength=len(counts))
+        band = unit[:, rows].T @ unit[:, start:]
+        found = band[across]
+        counts += np.bincount((found * _BINS_A_SIDE + (_BINS_A_SIDE + 0.5)).astype(np.intp), minlength=len(counts))
         total, squares = total + float(found.sum()), squares + float(found @ found)
-        top = np.argpartition(-np.abs(found), _PAIRS_KEPT)[:_PAIRS_KEPT] if len(found) > _PAIRS_KEPT else slice(None)
-        first, second = np.divmod(np.flatnonzero(across)[top], across.shape[1])
-        kept.append(np.column_stack([first + start, second + start, found[top]]))
+        places = np.flatnonzero(across & ((band >= least) | (band <= -least)))
+        if len(places) > _PAIRS_KEPT:
+            places = places[np.argpartition(-np.abs(band.flat[places]), _PAIRS_KEPT)[:_PAIRS_KEPT]]
+            least = np.abs(band.flat[places]).min()
+        first, second = np.divmod(places, band.shape[1])
+        kept.append(np.column_stack([first + start, second + start, band[first, second]]))
+        if watch:
+            watch(start, band)
 
     n_pairs, noise = int(counts.sum()), 1 / np.sqrt(len(unit))
     pairs = np.vstack(kept)

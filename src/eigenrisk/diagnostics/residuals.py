@@ -12,13 +12,13 @@ from eigenrisk.diagnostics.pairs import Correlations, affordable, correlations, 
 from eigenrisk.errors import DataError, SettingError, counted, require_count
 from eigenrisk.hierarchy.sample import name_order
 from eigenrisk.linalg.arrays import Floats
-from eigenrisk.linalg.factor_rules import gram_eigenvalues, marchenko_pastur
+from eigenrisk.linalg.eigen import gram_eigenvalues
+from eigenrisk.linalg.factor_rules import marchenko_pastur
 from eigenrisk.linalg.memory import require_room
-from eigenrisk.linalg.random_matrix import count_above_edge, noise_edge
+from eigenrisk.linalg.random_matrix import MOST_COUNTED, count_above_edge, countable, noise_edge
 from eigenrisk.model.display import Displayed
 from eigenrisk.model.risk_model import RiskModel
 
-_MOST_CHOSEN = 30
 _CONFIDENCE = 0.995
 _WORK = 2e10
 """Multiplications to spend on the null. Large spectra vary little, so they need few simulations."""
@@ -111,8 +111,8 @@ def residual_spectrum(
     shocks = unit_length(unit / np.maximum(1 - leverage, 0.1)[:, None])
     observed = ~np.isnan(model.history.values)[:, order]
     histories = simulations(model.structure.correlation().subset(order), shocks, np.flatnonzero(keep), observed, seed)
-    simulated = (_regressed(history, portfolios)[0][:, keep] for history in islice(histories, n_simulations))
-    null = np.array([gram_eigenvalues(unit_length(left))[: len(values)] for left in simulated])
+    simulated = (_regressed(history, portfolios)[0] for history in islice(histories, n_simulations))
+    null = np.array([_eigenvalues(left if keep.all() else left[:, keep])[: len(values)] for left in simulated])
 
     drawn, sampling = affordable(len(assets))
     notes = [*exact, *sampling]
@@ -148,7 +148,8 @@ def _eigenportfolios(model: RiskModel, n_factors: int | None) -> Floats:
         )
     if n_factors == 0:
         return np.zeros((n_assets, 0))
-    components = model.components(n_factors or max(1, min(_MOST_CHOSEN, len(model.factors), (room + 2) // 2, room)))
+    most = max(1, min(MOST_COUNTED, len(model.factors), countable(n_assets, degrees), room))
+    components = model.components(n_factors or most)
     if n_factors is None:
         above = count_above_edge(components.eigenvalues.to_numpy(), n_assets, n_assets, degrees)
         components = components.head(max(1, above))
@@ -158,7 +159,14 @@ def _eigenportfolios(model: RiskModel, n_factors: int | None) -> Floats:
 def _regressed(z: Floats, portfolios: Floats) -> tuple[Floats, Floats]:
     """Residuals, and each date's leverage. The fit is joint, since a model's eigenportfolios correlate in sample."""
     basis = np.linalg.qr(z @ portfolios)[0]
-    return z - basis @ (basis.T @ z), np.einsum("ij,ij->i", basis, basis)
+    fitted = (z.T @ basis @ basis.T).T  # in the layout of z
+    return np.subtract(z, fitted, out=fitted), np.einsum("ij,ij->i", basis, basis)
+
+
+def _eigenvalues(residuals: Floats) -> Floats:
+    """Of their correlation matrix. They are scaled in place."""
+    residuals *= 1 / np.sqrt(np.vecdot(residuals.T, residuals.T))
+    return gram_eigenvalues(residuals)
 
 
 def _bands(values: Floats, null: Floats) -> pd.DataFrame:

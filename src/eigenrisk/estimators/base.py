@@ -18,6 +18,7 @@ from eigenrisk.hierarchy.clustering import default_hierarchy
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.covariance import FactorCovariance
+from eigenrisk.linalg.eigen import gram_eigenpairs
 from eigenrisk.linalg.factor_rules import noise_degrees
 from eigenrisk.model.labels import distinct
 from eigenrisk.model.risk_model import RiskModel
@@ -37,6 +38,12 @@ class Evidence:
     def data(self) -> Standardised:
         """The panel, standardised and complete."""
         return standardise(self.panel.values)
+
+    @cached_property
+    def principal(self) -> tuple[Floats, Floats, Floats]:
+        """The sample covariance's non-zero eigenvalues, their eigenvectors, and those vectors' returns."""
+        values, vectors = gram_eigenpairs(self.data.z * self.data.volatility, self.data.degrees)
+        return values / self.data.degrees, vectors, self.data.portfolio_returns(vectors)
 
     @property
     def noise_degrees(self) -> float:

@@ -10,9 +10,8 @@ from eigenrisk.estimators.naming import continued, names_and_signs
 from eigenrisk.linalg.blocks import BlockDiagonal
 from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.linalg.eigen import gram_eigenpairs
-from eigenrisk.linalg.random_matrix import count_above_edge
+from eigenrisk.linalg.random_matrix import MOST_COUNTED, count_above_edge, countable
 
-_MOST_CHOSEN = 30
 _LEAST_SPECIFIC = 1e-6
 """Of an asset's variance. GLS divides by the specific variance, which enough factors can take to zero."""
 
@@ -38,11 +37,10 @@ class OrthogonalFactors(Estimator):
 
     def estimate(self, evidence: Evidence) -> Estimate:
         data, assets = evidence.data, evidence.panel.assets
-        values, vectors = gram_eigenpairs(data.z, min(self.n_factors or _MOST_CHOSEN, data.degrees))
+        values, vectors = gram_eigenpairs(data.z, min(self.n_factors or MOST_COUNTED, data.degrees))
         values, notes = values / data.degrees, []
         if self.n_factors is None:
-            # Past half the rank, what is left is too little to tell noise from.
-            candidates = values[: max(1, min(len(assets), data.degrees) // 2)]
+            candidates = values[: countable(len(assets), data.degrees)]
             count = max(1, count_above_edge(candidates, len(assets), len(assets), evidence.noise_degrees))
             values, vectors = values[:count], vectors[:, :count]
             notes.append(f"Chose {counted(count, 'factor')} by the Marchenko-Pastur edge.")

@@ -5,40 +5,37 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from eigenrisk.data.completion import Standardised
 from eigenrisk.estimators.base import Estimate, Estimator, Evidence
 from eigenrisk.estimators.naming import continued, names_and_signs
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.blocks import BlockDiagonal
 from eigenrisk.linalg.covariance import FactorCovariance
-from eigenrisk.linalg.eigen import gram_eigenpairs
 from eigenrisk.linalg.shrinkage import linear_intensity, quadratic_inverse
 
 
 @dataclass(frozen=True)
 class _Spectral(Estimator):
     @abstractmethod
-    def _variances(self, eigenvalues: Floats, centred: Floats) -> tuple[Floats, float]:
+    def _variances(self, eigenvalues: Floats, data: Standardised) -> tuple[Floats, float]:
         """The variance along each eigenvector, and along every direction that they do not span."""
 
     def estimate(self, evidence: Evidence) -> Estimate:
-        data = evidence.data
-        centred = data.z * data.volatility
-        values, vectors = gram_eigenpairs(centred, data.degrees)
-        variances, unspanned = self._variances(values / data.degrees, centred)
+        data, (values, vectors, scores) = evidence.data, evidence.principal
+        variances, unspanned = self._variances(values, data)
         names, signs = names_and_signs(vectors / data.volatility[:, None], evidence)
-        vectors = vectors * signs
         # The level that all directions share is the remainder, so that both terms are positive semidefinite.
         above = np.maximum(variances - unspanned, 0)
         remainder = BlockDiagonal(np.full(len(vectors), unspanned))
-        structure = FactorCovariance.of(vectors, np.diag(above), remainder)
-        return continued(Estimate(structure, names, data.portfolio_returns(vectors), evidence.hierarchy), evidence)
+        structure = FactorCovariance.of(vectors * signs, np.diag(above), remainder)
+        return continued(Estimate(structure, names, scores * signs, evidence.hierarchy), evidence)
 
 
 @dataclass(frozen=True)
 class Sample(_Spectral):
     """The sample covariance, over T - 1. It is singular unless there are more dates than assets."""
 
-    def _variances(self, eigenvalues: Floats, centred: Floats) -> tuple[Floats, float]:
+    def _variances(self, eigenvalues: Floats, data: Standardised) -> tuple[Floats, float]:
         return eigenvalues, 0.0
 
 
@@ -49,9 +46,9 @@ class LedoitWolf(_Spectral):
     Variances divide by T - 1, so the matrix is scikit-learn's times T / (T - 1).
     """
 
-    def _variances(self, eigenvalues: Floats, centred: Floats) -> tuple[Floats, float]:
-        intensity = linear_intensity(centred, eigenvalues * (len(centred) - 1))
-        target = intensity * float(eigenvalues.sum()) / centred.shape[1]
+    def _variances(self, eigenvalues: Floats, data: Standardised) -> tuple[Floats, float]:
+        intensity = linear_intensity(data.z * data.volatility, eigenvalues * data.degrees)
+        target = intensity * float(eigenvalues.sum()) / len(data.mean)
         return (1 - intensity) * eigenvalues + target, target
 
 
@@ -62,5 +59,5 @@ class NonlinearShrinkage(_Spectral):
     With more assets than dates, no direction gets less variance than those that the sample does not span.
     """
 
-    def _variances(self, eigenvalues: Floats, centred: Floats) -> tuple[Floats, float]:
-        return quadratic_inverse(eigenvalues, centred.shape[1], len(centred) - 1)
+    def _variances(self, eigenvalues: Floats, data: Standardised) -> tuple[Floats, float]:
+        return quadratic_inverse(eigenvalues, len(data.mean), data.degrees)

@@ -1,5 +1,6 @@
 """Theory-implied correlation (Lopez de Prado, 2019)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -7,16 +8,16 @@ import numpy as np
 
 from eigenrisk.estimators.base import Estimate, Estimator, Evidence
 from eigenrisk.estimators.naming import continued, names_and_signs
-from eigenrisk.hierarchy.levels import Hierarchy
-from eigenrisk.hierarchy.sample import SortedReturns, name_order
+from eigenrisk.hierarchy.sample import SortedReturns
 from eigenrisk.hierarchy.taxonomy import implied_correlation, theory_tree
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.blocks import BlockDiagonal
 from eigenrisk.linalg.covariance import FactorCovariance
-from eigenrisk.linalg.eigen import lanczos_eigenpairs, suits_lanczos, symmetric_eigenpairs
-from eigenrisk.linalg.random_matrix import count_above_edge
+from eigenrisk.linalg.eigen import lanczos_eigenpairs, symmetric_eigenpairs
+from eigenrisk.linalg.random_matrix import count_above_edge, countable
 
 _MOST_FACTORS = 80
+_LANCZOS_FROM = 800
 _LEAST_NOISE = 1e-4
 """Heights need not rise, so the tree's matrix can have negative eigenvalues, and they can outweigh the other noise."""
 
@@ -35,8 +36,8 @@ class TheoryImplied(Estimator):
         data, assets = evidence.data, evidence.panel.assets
         hierarchy, notes = evidence.groups_or_clusters()
         sample = SortedReturns.of(data.z, assets)
-        tree = theory_tree(sample.z, Hierarchy(hierarchy.frame.iloc[name_order(assets)]).levels)
-        betas, noise = denoised(implied_correlation(tree), evidence.noise_degrees)
+        tree = theory_tree(sample.z, hierarchy.take(sample.restore.argsort()).levels)
+        betas, noise = denoised(implied_correlation(tree), len(assets), evidence.noise_degrees)
         betas = betas[sample.restore]
         # Dividing by the diagonal that the averaging left makes it a correlation matrix again.
         scale = data.volatility / np.sqrt(np.einsum("ij,ij->i", betas, betas) + noise)
@@ -48,14 +49,13 @@ class TheoryImplied(Estimator):
         return continued(Estimate(structure, names, scores, hierarchy, tuple(notes)), evidence)
 
 
-def denoised(correlation: Floats, degrees: float) -> tuple[Floats, float]:
+def denoised(multiply: Callable[[Floats], Floats], size: int, degrees: float) -> tuple[Floats, float]:
     """The matrix with its eigenvalues under the Marchenko-Pastur edge averaged, as ``betas @ betas.T + noise * I``."""
-    size = len(correlation)
-    most = min(max(1, min(size, int(degrees)) // 2), _MOST_FACTORS)
-    if suits_lanczos(size, most):
-        values, vectors = lanczos_eigenpairs(correlation.dot, size, most)
+    most = min(countable(size, degrees), _MOST_FACTORS)
+    if size >= _LANCZOS_FROM:
+        values, vectors = lanczos_eigenpairs(multiply, size, most)
     else:
-        values, vectors = symmetric_eigenpairs(correlation, most)
+        values, vectors = symmetric_eigenpairs(multiply(np.eye(size)), most)
     above = count_above_edge(values, size, size, degrees)
     count = max(1, min(above, int(np.count_nonzero(values > 2 * _LEAST_NOISE))))
     noise = max((size - values[:count].sum()) / max(size - count, 1), _LEAST_NOISE)

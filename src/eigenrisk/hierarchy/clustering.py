@@ -84,9 +84,16 @@ def default_hierarchy(z: Floats, assets: pd.Index, n_clusters: tuple[int, ...] |
     There is one level for each distinct count, once those are brought between 1 and the number of assets.
     """
     sample = SortedReturns.of(z, assets)
-    tree = ward_tree(sample.z)
-    counts = sorted({min(max(count, 1), len(assets)) for count in n_clusters or [natural_count(tree, len(z))]})
-    return Hierarchy(_named(sample, {count: cut(tree, count) for count in counts}))
+    return Hierarchy(ward_clusters(sample, ward_tree(sample.z), n_clusters))
+
+
+def ward_clusters(
+    sample: SortedReturns, tree: Floats, n_clusters: tuple[int, ...] | None = None, taxonomy: Sequence[Level] = ()
+) -> pd.DataFrame:
+    """The named clusters of a tree that is already grown. By default, as many as stand out from noise."""
+    wanted = n_clusters or [natural_count(tree, len(sample.z))]
+    counts = sorted({min(max(count, 1), len(sample.assets)) for count in wanted})
+    return _named(sample, {count: cut(tree, count) for count in counts}, taxonomy)
 
 
 def grow_tree(z: Floats, method: str, taxonomy: Sequence[Level], tilt: float) -> Floats:

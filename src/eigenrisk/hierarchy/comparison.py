@@ -1,6 +1,5 @@
 """How two ways of grouping the same assets differ."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass
 from html import escape
 
@@ -9,8 +8,8 @@ import pandas as pd
 
 from eigenrisk.data.groups import clean_groups
 from eigenrisk.data.names import match_names
-from eigenrisk.errors import DataError, SettingError, counted, listing
-from eigenrisk.hierarchy.levels import UNLABELLED, Hierarchy, Level
+from eigenrisk.errors import DataError, counted, listing
+from eigenrisk.hierarchy.levels import UNLABELLED, Hierarchy
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,19 +86,9 @@ def compare_groups(first: object, second: object, *, levels: tuple[object, objec
     return GroupComparison(labels, (note,) if lone else ())
 
 
-def level_of(hierarchy: Hierarchy, level: object) -> Level:
-    """A level by its name or, failing that, by its position from the coarsest."""
-    names = hierarchy.frame.columns.tolist()
-    if isinstance(level, Hashable) and level in names:
-        return hierarchy.levels[names.index(level)]
-    if isinstance(level, int | np.integer) and -len(names) <= level < len(names):
-        return hierarchy.levels[level]
-    raise SettingError(f"The groups have no level {level!r}. Their levels are {listing(names)}.")
-
-
 def _labels(groups: object, level: object) -> pd.Series:
     hierarchy = groups if isinstance(groups, Hierarchy) else Hierarchy(clean_groups(groups))
-    chosen = level_of(hierarchy, level)
+    chosen = hierarchy.level(level)
     labels = pd.Series(np.array(chosen.names)[chosen.codes], hierarchy.frame.index)
     labels = labels[~labels.str.endswith(UNLABELLED)]
     if labels.empty:

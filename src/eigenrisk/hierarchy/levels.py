@@ -1,6 +1,7 @@
 """Nested groups, matched to a set of assets."""
 
 from collections import Counter
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -10,7 +11,7 @@ import pandas as pd
 
 from eigenrisk.data.groups import clean_groups
 from eigenrisk.data.names import match_names
-from eigenrisk.errors import DataError, counted, listing
+from eigenrisk.errors import DataError, SettingError, counted, listing
 from eigenrisk.linalg.arrays import Integers
 
 UNLABELLED = "Unlabelled"
@@ -75,6 +76,15 @@ class Hierarchy:
             above = Level(codes, names, parents)
             levels.append(above)
         return tuple(levels)
+
+    def level(self, level: object) -> Level:
+        """By its name or, failing that, by its position from the coarsest."""
+        names = self.frame.columns.tolist()
+        if isinstance(level, Hashable) and level in names:
+            return self.levels[names.index(level)]
+        if isinstance(level, int | np.integer) and -len(names) <= level < len(names):
+            return self.levels[level]
+        raise SettingError(f"The groups have no level {level!r}. Their levels are {listing(names)}.")
 
     def take(self, rows: Integers) -> Self:
         """The hierarchy of these assets. Its groups keep their names, and need not be found again."""

@@ -1,8 +1,9 @@
 """Trees that lean on a taxonomy: a little, by a tilt, or wholly, as in theory-implied correlation."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
+from scipy import sparse
 
 from eigenrisk.hierarchy.levels import UNLABELLED, Level, members_of
 from eigenrisk.hierarchy.partitions import group_sums
@@ -69,15 +70,25 @@ def theory_tree(z: Floats, levels: Sequence[Level]) -> Floats:
         merges.append(lowest_first(level_merges, first))
         nodes = np.r_[np.arange(first), first + np.argsort(level_merges[:, 2], kind="stable").argsort()][heads]
         distances, weights = (
-            group_sums(group_sums(distances.T, parents).T, parents),
+            group_sums(group_sums(distances.T, parents).T, parents).T,
             np.asarray(np.bincount(parents, weights), dtype=float),
         )
     return with_sizes(np.vstack(merges))
 
 
-def implied_correlation(tree: Floats) -> Floats:
-    """Every pair gets the correlation whose distance is the height at which it is first joined."""
-    from scipy.cluster.hierarchy import cophenet
-    from scipy.spatial.distance import squareform
+def implied_correlation(tree: Floats) -> Callable[[Floats], Floats]:
+    """Multiplies by the matrix in which each pair has the correlation whose distance is the height of its first join.
 
-    return np.asarray(squareform(1 - cophenet(tree) ** 2 / 2) + np.eye(len(tree) + 1)) if len(tree) else np.ones((1, 1))
+    That matrix is a sum of one constant block for each node, worth the node's correlation less its parent's. In the
+    order of the leaves every block is a run, so a product takes two running sums.
+    """
+    size, children = len(tree) + 1, tree[:, :2].astype(np.intp)
+    counts, starts = np.r_[np.ones(size), tree[:, 3]].astype(np.intp), np.zeros(2 * size - 1, dtype=np.intp)
+    for node, (left, right) in reversed(list(enumerate(children.tolist(), size))):
+        starts[left], starts[right] = starts[node], starts[node] + counts[left]
+    steps = np.r_[np.ones(size), 1 - tree[:, 2] ** 2 / 2]
+    steps[children] -= steps[size:, None].copy()
+    nodes, order = np.tile(np.arange(len(steps)), 2), starts[:size].argsort()
+    ends = sparse.csr_array((np.repeat([-1.0, 1.0], len(steps)), (nodes, np.r_[starts, starts + counts])))
+    between_sums = -(ends.T * steps @ ends)[:size, 1:].tocsr()
+    return lambda x: (between_sums @ x[order].cumsum(axis=0)).cumsum(axis=0)[starts[:size]]

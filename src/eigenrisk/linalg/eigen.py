@@ -64,6 +64,13 @@ def gram_eigenpairs(rows: Floats, count: int | None = None) -> tuple[Floats, Flo
     return values, rows.T @ (vectors / np.sqrt(values)) if wide else vectors
 
 
+def gram_eigenvalues(rows: Floats) -> Floats:
+    """The eigenvalues of the smaller of the two Gram matrices, without the cost of their eigenvectors."""
+    short = rows if rows.shape[1] > rows.shape[0] else rows.T
+    require_room(len(short) ** 2, f"The spectrum of {len(short):,} series", "Use fewer dates or assets.")
+    return np.asarray(np.maximum(np.linalg.eigvalsh(short @ short.T)[::-1], 0))
+
+
 def positive_signs(vectors: Floats, names: Iterable[object]) -> Floats:
     """+1 or -1 for each column, so that its entries sum to a positive number.
 

@@ -3,16 +3,8 @@
 import numpy as np
 
 from eigenrisk.linalg.arrays import Flags, Floats
-from eigenrisk.linalg.memory import require_room
 
 _ONATSKI_SPAN = 5
-
-
-def gram_eigenvalues(rows: Floats) -> Floats:
-    """The eigenvalues of the smaller of the two Gram matrices, without the cost of their eigenvectors."""
-    short = rows if rows.shape[1] > rows.shape[0] else rows.T
-    require_room(len(short) ** 2, f"The spectrum of {len(short):,} series", "Use fewer dates or assets.")
-    return np.asarray(np.maximum(np.linalg.eigvalsh(short @ short.T)[::-1], 0))
 
 
 def noise_degrees(observed: Flags) -> float:

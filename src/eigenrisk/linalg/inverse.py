@@ -89,11 +89,12 @@ class _Updated:
         values, vectors = np.linalg.eigh(np.eye(columns.shape[1]) + sign * columns.T @ solved)
         if values[0] < SINGULAR:
             raise SingularMatrixError(solved @ vectors[:, 0])
-        self._base, self._sign, self._root = base, sign, solved @ (vectors / np.sqrt(values))
+        self._base, self._sign, self._solved, self._root = base, sign, solved, vectors / np.sqrt(values)
         self.log_determinant = base.log_determinant + float(np.log(values).sum())
 
     def solve(self, x: Floats) -> Floats:
-        return np.asarray(self._base.solve(x) - self._sign * (self._root @ (self._root.T @ x)))
+        along = self._root @ (self._root.T @ (self._solved.T @ x))
+        return np.asarray(self._base.solve(x) - self._solved @ (self._sign * along))
 
 
 class Grouped:

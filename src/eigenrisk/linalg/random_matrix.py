@@ -4,6 +4,14 @@ import numpy as np
 
 from eigenrisk.linalg.arrays import Floats
 
+MOST_COUNTED = 30
+"""The default limit on a number of factors that is chosen from the data."""
+
+
+def countable(n_assets: int, n_periods: float) -> int:
+    """How many eigenvalues can be tested. Past half the rank, what is left is too little to tell noise from."""
+    return max(1, min(n_assets, int(n_periods)) // 2)
+
 
 def noise_edge(noise: Floats | float, ratio: Floats | float) -> Floats:
     """The top of the Marchenko-Pastur band for assets / dates = ``ratio`` and variance ``noise``."""

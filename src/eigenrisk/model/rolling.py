@@ -114,7 +114,7 @@ def rolling_pca(
         latest[np.ix_(present, places)] = loadings[row][np.ix_(present, places)] = vectors
         explained[row, places], ranks[row, places] = found.explained.to_numpy()[order], order + 1
         cosines[row, places] = np.abs(likeness[places, order]) if row else np.nan
-        by_rank, taxonomy = order.argsort(), hierarchy and Hierarchy(hierarchy.frame.iloc[present])
+        by_rank, taxonomy = order.argsort(), hierarchy and hierarchy.take(present)
         labels[row, places[by_rank]] = label_components(vectors[:, by_rank], assets, taxonomy)
 
     dates = panel.dates[np.array(stops) - 1]

@@ -11,9 +11,10 @@ from eigenrisk.data.completion import standardise
 from eigenrisk.data.panel import Panel
 from eigenrisk.errors import EigenriskError, counted, listing
 from eigenrisk.estimators.hpca import HPCA
-from eigenrisk.hierarchy.clustering import cluster
+from eigenrisk.hierarchy.clustering import ward_clusters
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.hierarchy.orderings import Dendrogram, dendrogram, order_assets
+from eigenrisk.hierarchy.sample import SortedReturns
 from eigenrisk.model.components import Components, pca
 from eigenrisk.model.curves import maturities
 from eigenrisk.model.risk_model import RiskModel
@@ -55,7 +56,9 @@ class Market:
 
     @cached_property
     def clusters(self) -> pd.DataFrame:
-        return cluster(self.complete, groups=self.taxonomy)
+        sample = SortedReturns.read(self.complete)
+        taxonomy = sample.taxonomy(self.taxonomy)
+        return ward_clusters(sample, self.tree.linkage, None, taxonomy.levels if taxonomy else ())
 
     @cached_property
     def groups(self) -> Hierarchy:

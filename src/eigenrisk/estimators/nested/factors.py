@@ -9,7 +9,7 @@ from eigenrisk.estimators.nested.cleaning import Cleaned
 from eigenrisk.estimators.nested.recency import Recency, normalised
 from eigenrisk.hierarchy.levels import Level
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
-from eigenrisk.linalg.random_matrix import count_above_edge, noise_left, signal_share
+from eigenrisk.linalg.random_matrix import count_above_edge, countable, noise_left, signal_share
 from eigenrisk.linalg.subspace import EXACT_UP_TO, Leading, leading, leading_correlated
 
 _MOST_STRONG, _MOST_IN_GROUP, _MOST_WEAK = 12, 6, 24
@@ -44,7 +44,7 @@ class GroupFactors(NamedTuple):
 def shares_of(found: Leading, trace: float, effective_rows: float) -> Floats:
     """The share of signal in each of the components above the noise edge; the first always counts."""
     n_assets = len(found.vectors)
-    values = found.values[: max(1, min(n_assets, int(effective_rows)) // 2)]
+    values = found.values[: countable(n_assets, effective_rows)]
     count = max(1, count_above_edge(values, trace, n_assets, effective_rows))
     noise = noise_left(values, trace, n_assets, effective_rows)[count - 1]
     return signal_share(values[:count], noise, n_assets / effective_rows)
