@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import eigenrisk as er
-from eigenrisk.backtesting.scoring import log_likelihood
+from eigenrisk.linalg.density import log_density
 from eigenrisk.portfolio.tails import tail_risk
 
 
@@ -64,7 +64,7 @@ def test_missing_returns_are_integrated_out_of_the_likelihood(n_assets):
         for row, seen in zip(future, observed, strict=True)
         if seen.any()
     )
-    assert log_likelihood(model.structure, future * observed, observed) == pytest.approx(expected / observed.sum())
+    assert log_density(model.structure, future * observed, observed) == pytest.approx(expected)
 
 
 def test_the_true_model_is_calibrated_and_a_timid_one_is_not():

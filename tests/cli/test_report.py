@@ -17,6 +17,7 @@ def folder(tmp_path, monkeypatch):
     er.write_csv(100 * (1 + returns).cumprod(), "my prices.csv")
     er.write_csv(groups, "groups.csv")
     Path("book.csv").write_text("ticker,weight\nTEC01,0.6\nFIN01,0.4\n")
+    Path("dv01.csv").write_text("ticker,weight\nTEC01,60\nFIN01,40\n")
 
 
 def test_the_demo_has_every_section_and_says_that_it_is_simulated(capsys):
@@ -46,7 +47,7 @@ def test_the_command_on_the_page_makes_the_same_page(capsys):
         (["--window", "9999"], "more than the 149 rows"),
         (["--hold", "0"], "at least 1"),
         (["--benchmark", "book.csv"], "needs holdings"),
-        (["--kind", "levels", "--holdings", "book.csv"], "--unit"),
+        (["--kind", "levels", "--holdings", "dv01.csv"], "--unit"),
     ],
 )
 def test_bad_input_exits_with_a_message_and_writes_nothing(options, message, capsys):

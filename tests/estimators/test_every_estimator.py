@@ -109,3 +109,12 @@ def test_a_duplicate_is_named_when_it_makes_the_matrix_singular(market):
     returns = market[0].dropna(axis=1).iloc[:, :10]
     with pytest.raises(er.NumericalError, match=f"{returns.columns[3]}, COPY has no risk"):
         er.min_variance(er.Sample().fit(returns.assign(COPY=returns.iloc[:, 3])))
+
+
+def test_the_summary_gives_each_factors_mean_share_of_variance():
+    model = er.fit(*er.simulate(60, 300))
+    parts = model.loadings**2 * np.diag(model.factor_covariance)
+    expected = parts.div(np.diag(model.covariance()), axis=0).mean()
+    shares = model.summary()["share of variance"]
+    np.testing.assert_allclose(shares, expected[shares.index])
+    assert shares.is_monotonic_decreasing and len(shares) == (expected > 0).sum()

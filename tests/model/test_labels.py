@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import eigenrisk as er
+from eigenrisk.data.names import distinct
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.model.curves import maturities
-from eigenrisk.model.labels import distinct, label_components
+from eigenrisk.model.labels import label_components
 
 INDUSTRIES = {"Banks": "Financials", "Insurance": "Financials", "Oil": "Energy", "Gas": "Energy"}
 INDUSTRIES |= {"Power": "Utilities", "Water": "Utilities", "Chips": "Tech", "Software": "Tech"}

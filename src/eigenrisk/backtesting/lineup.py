@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 import eigenrisk
+from eigenrisk.data.names import distinct
 from eigenrisk.errors import DataError, SettingError, counted, listing
 from eigenrisk.estimators.base import Estimator, Evidence
 from eigenrisk.estimators.catalogue import estimator_named
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.blocks import BlockDiagonal
 from eigenrisk.linalg.covariance import FactorCovariance
-from eigenrisk.model.labels import distinct
 from eigenrisk.model.risk_model import RiskModel
 
 _ROUNDING = 1e-6
@@ -112,7 +112,7 @@ def name_of(estimator: Contender) -> str:
     return type(estimator).__name__ + (f"({', '.join(changed)})" if changed else "")
 
 
-def line_up(given: object) -> dict[str, Contender]:
+def contenders(given: object) -> dict[str, Contender]:
     """Named estimators from a dict of them, a list, or one."""
     if isinstance(given, Mapping):
         found = {name: contender(each) for name, each in given.items()}

@@ -13,13 +13,13 @@ from eigenrisk.data.completion import spans
 from eigenrisk.data.panel import Panel
 from eigenrisk.errors import DataError, InfeasibleError, SettingError, require_choice
 from eigenrisk.hierarchy.levels import Hierarchy
+from eigenrisk.hierarchy.lookup import GroupFinder
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.model.risk_model import RiskModel
 from eigenrisk.model.weights import numbers_by_asset, positions, weight_vector
 from eigenrisk.portfolio.constraints import Constraints, ranges
 from eigenrisk.portfolio.feasibility import least
 from eigenrisk.portfolio.limits import Limits
-from eigenrisk.portfolio.lookup import GroupFinder
 from eigenrisk.portfolio.optimisation import max_sharpe, min_tracking_error, min_variance
 
 PORTFOLIOS = ("min_variance", "max_sharpe", "min_tracking_error")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eigenrisk.data.completion import value_paths
+from eigenrisk.data.panel import value_paths
 from eigenrisk.linalg.arrays import Floats
 
 _ROUNDING = 1e-12

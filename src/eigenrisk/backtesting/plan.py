@@ -13,13 +13,13 @@ from eigenrisk.backtesting.mandate import Mandate, Portfolio
 from eigenrisk.backtesting.membership import AsOf, benchmark_weights, membership
 from eigenrisk.backtesting.schedule import Schedule, Step, default_hold, default_window
 from eigenrisk.data.examination import examine
+from eigenrisk.data.lookup import require_known
 from eigenrisk.data.panel import Panel
 from eigenrisk.data.universe import usable
 from eigenrisk.errors import DataError, SettingError, counted, listing, require_choice, require_count
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.portfolio.constraints import Constraints
-from eigenrisk.portfolio.lookup import unknown_name
 
 _MOST_COST = 0.1
 """A cost above a tenth of the amount traded was meant as percent or basis points."""
@@ -50,9 +50,7 @@ class Options:
     def of(cls, keywords: Mapping[str, Any]) -> Self:
         own, limits = ([each.name for each in fields(kind)] for kind in (cls, Constraints))
         own.remove("constraints")
-        for keyword in keywords:
-            if keyword not in own + limits:
-                raise unknown_name("setting", keyword, own + limits)
+        require_known("setting", keywords, own + limits)
         constraints = {name: value for name, value in keywords.items() if name in limits}
         return cls(**{name: value for name, value in keywords.items() if name in own}, constraints=constraints)
 

@@ -20,6 +20,8 @@ from eigenrisk.errors import DataError, counted, listing
 _NEGLIGIBLE = 1e-3
 """Of turnover: paying costs alone moves it a little."""
 _DECIDING = 0.05
+DECIDED_BY_A_JUMP = f"that date makes over {_DECIDING:.0%} of the variance of"
+"""The words that mark such a note, which the report repeats at its top."""
 _OTHER_UNITS = 2.5
 """A forecast that is off by this factor even for equal weights is most likely in other units."""
 
@@ -97,9 +99,8 @@ def remarks(plan: Plan, refits: Sequence[Refit], tracks: Mapping[str, Track], fa
     for (row, column), names in jumps.items():
         move = format(plan.panel.values[row, column], "+.3g" if plan.panel.additive else "+,.0%")
         yield (
-            f"{plan.panel.assets[column]} moved {move} on {day(plan.panel.dates[row])}, and that date makes over "
-            f"{_DECIDING:.0%} of the variance of {listing(names)}. If the price is wrong, correct it or leave the "
-            "asset out."
+            f"{plan.panel.assets[column]} moved {move} on {day(plan.panel.dates[row])}, and {DECIDED_BY_A_JUMP} "
+            f"{listing(names)}. If the price is wrong, correct it or leave the asset out."
         )
 
 

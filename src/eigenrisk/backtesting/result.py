@@ -14,11 +14,11 @@ from eigenrisk.backtesting.refit import Refit
 from eigenrisk.backtesting.remarks import failure_table, remarks, settings_of, window_notes
 from eigenrisk.backtesting.track import EQUAL_WEIGHT, FOLLOWED, MARKET, Track, tracks
 from eigenrisk.backtesting.verdict import Contest
-from eigenrisk.data.completion import value_paths
 from eigenrisk.data.dates import day
+from eigenrisk.data.panel import value_paths
+from eigenrisk.display import Displayed
 from eigenrisk.errors import SettingError, counted, require_choice
 from eigenrisk.linalg.arrays import Floats
-from eigenrisk.model.display import Displayed
 
 _SHOWN = ("volatility", "tracking_error", "bias", "log_likelihood", "return", "sharpe", "drawdown", "turnover")
 

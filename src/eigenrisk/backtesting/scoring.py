@@ -1,5 +1,6 @@
 """One model's forecasts against the returns of one holding period."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -7,11 +8,11 @@ import numpy as np
 
 from eigenrisk.backtesting.schedule import Step
 from eigenrisk.data.completion import spans
+from eigenrisk.data.names import name_order
 from eigenrisk.data.panel import Panel
 from eigenrisk.data.universe import delisted_rows
-from eigenrisk.hierarchy.sample import name_order
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
-from eigenrisk.linalg.covariance import FactorCovariance
+from eigenrisk.linalg.density import log_density
 from eigenrisk.linalg.inverse import SingularMatrixError
 from eigenrisk.model.risk_model import RiskModel
 from eigenrisk.portfolio.tails import tail_multiples
@@ -88,28 +89,11 @@ class Trial:
         own = _multiples(self.history @ weights, model.periods_per_year)
         limits = np.array([own, self.equal_multiples]) * forecasts[: len(COVERED), None]
         breaches = -realised[:, : len(COVERED), None] > limits
-        return Score(forecasts[0], standardised, breaches, log_likelihood(model.structure, self.returns, self.observed))
+        likelihood = np.nan
+        with suppress(SingularMatrixError):
+            likelihood = log_density(model.structure, self.returns, self.observed) / (self.observed.sum() or np.nan)
+        return Score(forecasts[0], standardised, breaches, likelihood)
 
 
 def _multiples(history: Floats, periods_per_year: float) -> Floats:
     return np.array([each.value_at_risk for each in tail_multiples(history, periods_per_year, LEVELS)])
-
-
-def log_likelihood(covariance: FactorCovariance, returns: Floats, observed: Flags) -> float:
-    """The Gaussian log density at mean zero, for each observed return. The others are zero, and are integrated out."""
-    gappy = np.flatnonzero(~observed.all(axis=0))
-    units = np.zeros((covariance.size, len(gappy)))
-    units[gappy, np.arange(len(gappy))] = 1
-    try:
-        solved = covariance.solve(np.hstack([returns.T, units]))
-    except SingularMatrixError:
-        return np.nan
-    total = len(returns) * covariance.log_determinant() + np.vdot(returns.T, solved[:, : len(returns)])
-    if len(gappy):
-        # The observed assets' inverse covariance is a Schur complement in the inverse of the whole.
-        pulls, inverse = np.split(solved[gappy], [len(returns)], axis=1)
-        patterns, which = np.unique(~observed[:, gappy], axis=0, return_inverse=True)
-        for number, missing in enumerate(patterns):
-            block, pull = inverse[np.ix_(missing, missing)], pulls[np.ix_(missing, which == number)]
-            total += pull.shape[1] * np.linalg.slogdet(block)[1] - np.vdot(pull, np.linalg.solve(block, pull))
-    return float(-(total / observed.sum() + np.log(2 * np.pi)) / 2) if observed.any() else np.nan

@@ -16,12 +16,12 @@ from eigenrisk.backtesting.lineup import Contender, Outside, contender, name_of
 from eigenrisk.backtesting.plan import Options, Plan
 from eigenrisk.backtesting.remarks import require_a_result
 from eigenrisk.backtesting.result import Backtest
-from eigenrisk.backtesting.verdict import Contest
+from eigenrisk.backtesting.verdict import Contest, p_values_against
 from eigenrisk.data.dates import day
+from eigenrisk.data.lookup import require_known
+from eigenrisk.display import Displayed
 from eigenrisk.errors import SettingError, counted, listing
 from eigenrisk.estimators.catalogue import with_settings
-from eigenrisk.model.display import Displayed
-from eigenrisk.portfolio.lookup import unknown_name
 
 _OF_THE_RUN = ("window", "hold", "expanding", "cost", "min_history")
 _OF_THE_PORTFOLIO = ("long_only", "max_weight", "min_weight", "max_leverage", "max_turnover")
@@ -86,8 +86,7 @@ class Sweep(Displayed):
         ``default``.
         """
         table = pd.concat([each.summary() for each in self._backtests]).loc[self._labels]
-        pairs = self._contest.comparisons
-        table["p_value"] = pairs[pairs["lower"] == self._contest.best].set_index("higher")["p_value"].astype(float)
+        table["p_value"] = p_values_against(self._contest.best, self._contest.comparisons)
         rows = [[_shown(value) for value in point.values()] for point in self._points]
         return table.set_axis(pd.DataFrame(rows, columns=self.varied).set_index(list(self.varied)).index)
 
@@ -139,10 +138,9 @@ def sweep(
 def _points(grid: Mapping[str, Iterable[object]], own: list[str]) -> list[Point]:
     if not isinstance(grid, Mapping) or not grid:
         raise SettingError('The grid must be a dict of values by setting, such as {"n_factors": [1, 3, 5]}.')
-    known, axes = [*own, *_OF_THE_RUN, *_OF_THE_PORTFOLIO], {}
+    require_known("setting to sweep", grid, [*own, *_OF_THE_RUN, *_OF_THE_PORTFOLIO])
+    axes = {}
     for name, given in grid.items():
-        if name not in known:
-            raise unknown_name("setting to sweep", name, known)
         listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
         values = [
             value.item() if isinstance(value, np.generic) else value for value in islice(listed, _MOST_POINTS + 1)

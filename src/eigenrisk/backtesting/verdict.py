@@ -80,6 +80,11 @@ class Contest:
         return " ".join([f"{opening}.", *parts])
 
 
+def p_values_against(best: str | None, comparisons: pd.DataFrame) -> pd.Series:
+    """By rival."""
+    return comparisons[comparisons["lower"] == best].set_index("higher")["p_value"].astype(float)
+
+
 def _own(name: str) -> str:
     return f"{name}'" if name.endswith("s") else f"{name}'s"
 

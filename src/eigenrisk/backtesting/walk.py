@@ -1,7 +1,7 @@
 """The walk-forward backtest."""
 
 from eigenrisk.backtesting.execution import Progress, run
-from eigenrisk.backtesting.lineup import default_estimators, line_up
+from eigenrisk.backtesting.lineup import contenders, default_estimators
 from eigenrisk.backtesting.mandate import Portfolio
 from eigenrisk.backtesting.plan import Options, Plan
 from eigenrisk.backtesting.remarks import require_a_result
@@ -102,7 +102,7 @@ def backtest(
     panel, options = Options.of(given | constraints).examined(returns)
     if estimators is None:
         estimators = default_estimators(len(panel.assets), options.schedule().window, groups is not None)
-    plan = Plan.of(panel, line_up(estimators), options)
+    plan = Plan.of(panel, contenders(estimators), options)
     runs = run([plan], n_jobs, scheduler, progress)
     require_a_result(runs)
     return Backtest(plan, runs[0])

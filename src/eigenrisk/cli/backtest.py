@@ -10,10 +10,10 @@ from eigenrisk.backtesting.result import Backtest
 from eigenrisk.backtesting.sweeping import Sweep
 from eigenrisk.backtesting.sweeping import sweep as sweep_settings
 from eigenrisk.backtesting.walk import backtest
-from eigenrisk.cli.holdings import by_name, fraction
 from eigenrisk.cli.options import AS_FOUND, MODEL_HELP, Groups, Json, Prices, Reading, groups_in
 from eigenrisk.cli.output import print_json, print_line, print_notes, print_table, progress
 from eigenrisk.cli.overwriting import require_not_an_input
+from eigenrisk.cli.typed import by_name, fraction, rows_or_period
 from eigenrisk.data.holdings import read_weights
 from eigenrisk.data.reading import read_returns
 from eigenrisk.data.record import how_read, record_of
@@ -141,7 +141,7 @@ def run(
     options |= files | ({"long_only": True} if long_only else {})
     options |= {
         "window": window,
-        "hold": None if hold is None else setting_value(hold),
+        "hold": rows_or_period(hold),
         "expanding": expanding,
         "lag": lag,
         "members": members and read_members(members),

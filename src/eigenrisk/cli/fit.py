@@ -9,6 +9,7 @@ from eigenrisk.cli.overwriting import require_not_an_input
 from eigenrisk.data.record import how_read
 from eigenrisk.estimators.catalogue import estimator_named
 from eigenrisk.estimators.default import fit
+from eigenrisk.model.risk_model import FACTORS_SHOWN
 from eigenrisk.model.storage import load
 
 
@@ -49,5 +50,5 @@ def run(
         described = ("estimator", "settings", "as_of", "periods_per_year", "assets", "factors", "volatilities", "notes")
         print_json({name: getattr(fitted, name) for name in described})
     else:
-        title, table = fitted._display()
-        print_table(table, title, dict.fromkeys(table.columns, ".2%"))
+        table = fitted.summary().head(FACTORS_SHOWN)
+        print_table(table, fitted.title, dict.fromkeys(table.columns, ".2%"))

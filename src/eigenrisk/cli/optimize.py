@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -6,17 +5,15 @@ import numpy as np
 import pandas as pd
 from cyclopts import Parameter
 
-from eigenrisk.cli.holdings import ModelFile, Unit, by_name, fraction, holdings_in
+from eigenrisk.cli.holdings import ModelFile, Unit, holdings_in
 from eigenrisk.cli.options import Json, groups_in
 from eigenrisk.cli.output import print_json, print_notes, print_table
 from eigenrisk.cli.overwriting import require_not_an_input
-from eigenrisk.data.listings import one_source, read_listing
-from eigenrisk.data.numbers import parse_numbers
+from eigenrisk.cli.typed import by_name, fraction
+from eigenrisk.data.expectations import read_expected_returns
 from eigenrisk.data.record import how_read
-from eigenrisk.data.sources import naming
-from eigenrisk.data.vocabulary import squeezed
 from eigenrisk.data.writing import write_csv
-from eigenrisk.errors import DataError, SettingError, counted, listing, require_count
+from eigenrisk.errors import SettingError, counted, require_count
 from eigenrisk.model.storage import load
 from eigenrisk.model.weights import positions, weight_vector
 from eigenrisk.portfolio.attribution import largest, risk
@@ -26,7 +23,6 @@ from eigenrisk.portfolio.optimisation import max_sharpe, min_tracking_error, min
 
 Number = Annotated[str | None, Parameter(group="Constraints", allow_leading_hyphen=True)]
 Bounds = Annotated[list[str] | None, Parameter(group="Constraints")]
-_EXPECTED = re.compile(r"expect|forecast|alpha|^mu$")
 
 
 def run(
@@ -90,8 +86,9 @@ def run(
     if benchmark and expected_returns:
         raise SettingError("--benchmark and --expected-returns set different aims. Give one of them.")
     fitted, labels = load(model), groups_in(groups)
-    held = holdings_in(current, fitted, unit)
-    index = holdings_in(benchmark, fitted, unit if fitted.history.additive else None)
+    levels = fitted.history.additive
+    held = holdings_in(current, levels, unit)
+    index = holdings_in(benchmark, levels, unit if levels else None)
     lowest = np.full(len(fitted.assets), _number("--min-weight", min_weight, -np.inf))
     highest = np.full(len(fitted.assets), _number("--max-weight", max_weight, np.inf))
     own = _bounds("--asset", asset)
@@ -108,7 +105,10 @@ def run(
         "current": held,
     }
     if expected_returns:
-        aim, weights = "Highest Sharpe ratio", max_sharpe(fitted, _expected_returns(expected_returns), **constraints)
+        aim, weights = (
+            "Highest Sharpe ratio",
+            max_sharpe(fitted, read_expected_returns(expected_returns), **constraints),
+        )
     elif index is not None:
         aim = "Least tracking error"
         weights = min_tracking_error(fitted, index, uncovered=uncovered, groups=labels, **constraints)
@@ -129,9 +129,7 @@ def run(
         print_json({**dict(zip(figures.index, figures, strict=True)), "weights": weights, "trades": table.get("trade")})
         return
     in_percent = [
-        name
-        for name in (*figures.index, *table)
-        if not fitted.history.additive or name not in ("volatility", "tracking_error")
+        name for name in (*figures.index, *table) if not levels or name not in ("volatility", "tracking_error")
     ]
     formats = dict.fromkeys(in_percent, "z.2%")
     print_table(figures.to_frame("").T, f"{aim}: {counted(int((weights != 0).sum()), 'holding')}", formats)
@@ -150,15 +148,3 @@ def _bounds(option: str, texts: list[str] | None) -> dict[str, Range]:
         low, high = (fraction(option, end) if end.strip() else None for end in text.split(":"))
         bounds[name] = low, high
     return bounds
-
-
-def _expected_returns(path: Path) -> pd.Series:
-    source = one_source(path)
-    with naming(source):
-        table = read_listing(source, _EXPECTED)
-        cells = table.cells.set_index(table.key)
-        found = [name for name in cells.columns if _EXPECTED.search(squeezed(name))] or cells.columns.tolist()
-        if len(found) != 1:
-            raise DataError(f"Cannot tell which of {listing(table.cells.columns)} to take. Head one 'expected return'.")
-        numbers = parse_numbers(cells[found], None, table.separator)
-    return pd.Series((numbers.values / np.where(numbers.percent, 100, 1))[:, 0], cells.index)

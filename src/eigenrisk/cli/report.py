@@ -6,14 +6,13 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from eigenrisk.cli.holdings import Unit
+from eigenrisk.cli.holdings import Unit, holdings_in
 from eigenrisk.cli.options import AS_FOUND, Groups, Json, Prices, Reading, groups_in
 from eigenrisk.cli.output import print_json, print_line, print_notes, progress
 from eigenrisk.cli.overwriting import require_not_an_input
-from eigenrisk.data.holdings import read_weights
+from eigenrisk.cli.typed import rows_or_period
 from eigenrisk.data.record import record_of
 from eigenrisk.data.writing import whole_file
-from eigenrisk.errors import SettingError
 from eigenrisk.portfolio.coverage import Uncovered
 from eigenrisk.reporting.page import Report, report
 
@@ -84,16 +83,14 @@ def run(
     def build(moved: Callable[[str, int, int], None]) -> Report:
         returns = reading.returns(prices)
         levels = record_of(returns).kind == "levels"
-        if levels and holdings and not unit:
-            raise SettingError("Holdings of levels may be sensitivities. Give --unit fractions, percent or values.")
         return report(
             returns,
             groups_in(groups),
-            holdings and read_weights(holdings, unit=unit, column=column),
-            benchmark and read_weights(benchmark, unit=unit if levels else None),
+            holdings_in(holdings, levels, unit, column),
+            holdings_in(benchmark, levels, unit if levels else None),
             uncovered=uncovered,
             window=window,
-            hold=int(hold) if hold and hold.lstrip("-").isdecimal() else hold,
+            hold=rows_or_period(hold),
             long_only=long_only,
             backtest=not no_backtest,
             title=title or prices[0].resolve().name + (f" and {len(prices) - 1} more" if len(prices) > 1 else ""),

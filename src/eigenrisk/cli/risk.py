@@ -4,14 +4,15 @@ from typing import Annotated, Literal
 import pandas as pd
 from cyclopts import Parameter
 
-from eigenrisk.cli.holdings import ModelFile, Unit, by_name, fraction, holdings_in
+from eigenrisk.cli.holdings import ModelFile, Unit, holdings_in
 from eigenrisk.cli.options import Json, groups_in
 from eigenrisk.cli.output import print_json, print_notes, print_table
+from eigenrisk.cli.typed import by_name, fraction
 from eigenrisk.data.record import how_read
 from eigenrisk.errors import SettingError, require_count
 from eigenrisk.model.storage import load
 from eigenrisk.portfolio import scenarios
-from eigenrisk.portfolio.attribution import largest, risk
+from eigenrisk.portfolio.attribution import risk, with_the_rest
 from eigenrisk.portfolio.change import risk_change
 from eigenrisk.portfolio.coverage import Uncovered
 
@@ -71,10 +72,11 @@ def run(
     """
     require_count("--top", top)
     fitted, labels = load(model), groups_in(groups)
+    levels = fitted.history.additive
     # The unit of sensitivities cannot be told from a file, so there --unit covers every file.
-    shared_unit = unit if fitted.history.additive else None
-    weights, index = holdings_in(holdings, fitted, unit, column), holdings_in(benchmark, fitted, shared_unit)
-    shocks = _shocks(stress, fitted.history.additive)
+    shared_unit = unit if levels else None
+    weights, index = holdings_in(holdings, levels, unit, column), holdings_in(benchmark, levels, shared_unit)
+    shocks = _shocks(stress, levels)
     found = risk(
         fitted,
         weights,
@@ -101,7 +103,7 @@ def run(
         tables.append(_largest(f"By {name}", table, "contribution" if index is None else "active_contribution", top))
 
     files = {
-        Path(name).stem: holdings_in(Path(name), fitted, shared_unit) for name in exposure or () if Path(name).is_file()
+        Path(name).stem: holdings_in(Path(name), levels, shared_unit) for name in exposure or () if Path(name).is_file()
     }
     if exposure:
         named = {Path(name).stem if Path(name).is_file() else name: None for name in exposure} | files
@@ -119,7 +121,7 @@ def run(
         notes += outcome.notes
     if previous_model or previous_holdings:
         earlier = load(previous_model) if previous_model else fitted
-        held = holdings_in(previous_holdings or holdings, earlier, unit, column)
+        held = holdings_in(previous_holdings or holdings, levels, unit, column)
         change = risk_change(earlier, held, fitted, weights, benchmark=index, uncovered=uncovered, groups=labels)
         result["change"] = {**change.summary().to_dict(), "by_asset": change.by_asset}
         tables.append((change.title, change.summary().to_frame().T.set_axis([""])))
@@ -130,7 +132,7 @@ def run(
         print_json({**result, "notes": list(dict.fromkeys(notes))})
         return
     for title, table in tables:
-        print_table(table, title, {str(name): _format(str(name), fitted.history.additive) for name in table})
+        print_table(table, title, {str(name): _format(str(name), levels) for name in table})
 
 
 def _shocks(texts: list[str] | None, additive: bool) -> dict[str, float]:
@@ -152,10 +154,5 @@ def _format(column: str, additive: bool) -> str:
 
 
 def _largest(title: str, table: pd.DataFrame, column: str, count: int) -> tuple[str, pd.DataFrame]:
-    """The rows with the largest contributions, and the sum of the others, so that the table still adds up."""
-    sums = [name for name in table if str(name).endswith(("weight", "contribution", "share"))]
-    ranked = largest(table[table[sums].any(axis=1)], column, len(table))
-    if len(ranked) > count + 1:
-        others = ranked.iloc[count:][sums].sum().to_frame(f"{len(ranked) - count:,} others").T
-        ranked = pd.concat([ranked.head(count), others])
-    return title, ranked.rename_axis(str(table.index.name or "asset"))
+    sums = [str(name) for name in table if str(name).endswith(("weight", "contribution", "share"))]
+    return title, with_the_rest(table, column, count, sums).rename_axis(str(table.index.name or "asset"))

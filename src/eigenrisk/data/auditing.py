@@ -5,13 +5,13 @@ import pandas as pd
 
 from eigenrisk.data.calendars import listed, periods_of
 from eigenrisk.data.dates import day
-from eigenrisk.data.examination import arranged, extremes, screened
+from eigenrisk.data.examination import arranged, screened
 from eigenrisk.data.frames import as_frame
 from eigenrisk.data.lookalikes import copies, indices
-from eigenrisk.data.panel import Panel
+from eigenrisk.data.panel import UNDATED, Panel
 from eigenrisk.data.record import Finding, finding_lines, record_of
 from eigenrisk.data.ticks import kept_leaps
-from eigenrisk.data.universe import delisted_rows, frozen_rows, in_runs, least_rows
+from eigenrisk.data.universe import delisted_rows, least_rows, never_varying, stale_quotes
 from eigenrisk.errors import counted
 
 _LEFT_OUT = "left out of models"
@@ -30,7 +30,7 @@ def audit(returns: object, periods_per_year: float | None = None) -> pd.DataFram
     else:
         values, dates, assets, _ = arranged(as_frame(returns))
         values, dates, repairs, _ = screened(values, dates, assets, record, periods_per_year)
-        periods = periods_per_year or periods_of(dates, record) or 252
+        periods = periods_per_year or periods_of(dates, record) or UNDATED
         panel = Panel(values, dates, assets, periods, record.kind == "levels")
     findings = [
         *repairs,
@@ -76,10 +76,9 @@ def _histories(panel: Panel) -> list[Finding]:
     counts, first, after = quoted.sum(axis=0), quoted.argmax(axis=0), quoted[::-1].argmax(axis=0)
     last = n_periods - 1 - after
     holes = listed(quoted) & ~quoted
-    length = frozen_rows(panel.periods_per_year)
-    still = (values == 0) & in_runs((values == 0) | (holes & ~in_runs(holes, length // 2)), length)
-    low, high = extremes(values)
-    constant = (counts > 1) & (high - low <= 1e-9 * np.abs(high))
+    (columns, zeros), still = stale_quotes(values, panel.periods_per_year), np.zeros_like(quoted)
+    still[:, columns] = zeros
+    constant = never_varying(values, counts)
     frozen = still[last, np.arange(len(last))] & ~constant
     last_move = n_periods - 1 - (quoted & ~still)[::-1].argmax(axis=0)
     short = (counts > 0) & (counts < least_rows(panel))

@@ -114,10 +114,3 @@ def gap_notes(panel: Panel, gappy: Flags) -> tuple[str, ...]:
         f"Short or broken histories, each measured on the dates it has, for {counted(int(gappy.sum()), 'asset')}: "
         f"{listing(panel.assets[gappy])}.",
     )
-
-
-def value_paths(returns: Floats, additive: bool) -> Floats:
-    """The value of 1 invested at the start or, for changes in levels, their running total."""
-    if additive:
-        return returns.cumsum(axis=0)
-    return np.maximum(1 + returns, 0).cumprod(axis=0)  # a portfolio that loses everything stays at zero

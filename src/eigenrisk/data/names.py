@@ -1,8 +1,8 @@
-"""Finding an asset whose name is spelled differently in another file."""
+"""Names of assets: matched across files that spell them differently, put in order, and kept distinct."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
 
 import numpy as np
@@ -84,3 +84,21 @@ def near_matches(name: object, assets: Iterable[object]) -> list[str]:
         spellings[_joined(_split(asset)[0])].append(str(asset))
     close = get_close_matches(_joined(_split(name)[0]), spellings, n=3)
     return [asset for key in close for asset in spellings[key]][:3]
+
+
+def name_order(assets: pd.Index | list[str]) -> Integers:
+    names = assets if isinstance(assets, list) else [str(asset) for asset in assets.tolist()]
+    return np.array(sorted(range(len(names)), key=names.__getitem__))
+
+
+def distinct(labels: Sequence[str]) -> list[str]:
+    """The labels, with a number after any that repeats an earlier one."""
+    taken: dict[str, None] = {}
+    numbers: dict[str, int] = {}
+    for label in labels:
+        name = label
+        while name in taken:
+            numbers[label] = numbers.get(label, 1) + 1
+            name = f"{label} ({numbers[label]})"
+        taken[name] = None
+    return list(taken)

@@ -9,6 +9,9 @@ import pandas as pd
 
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
 
+UNDATED = 252
+"""Periods a year for rows without dates, where results are not annualised. It sets only what counts as recent."""
+
 
 def counts_of(values: Floats) -> Integers:
     """How many values each column has. One product finds the few columns that need counting."""
@@ -54,3 +57,10 @@ class Panel:
 
     def frame(self) -> pd.DataFrame:
         return pd.DataFrame(self.values, self.dates, self.assets)
+
+
+def value_paths(returns: Floats, additive: bool) -> Floats:
+    """The value of 1 invested at the start or, for changes in levels, their running total."""
+    if additive:
+        return returns.cumsum(axis=0)
+    return np.maximum(1 + returns, 0).cumprod(axis=0)  # a portfolio that loses everything stays at zero

@@ -24,7 +24,7 @@ def least_rows(panel: Panel) -> int:
     return max(3, min(max(12, round(panel.periods_per_year / 12)), len(panel.values) // 2))
 
 
-def in_runs(flags: Flags, length: int) -> Flags:
+def _in_runs(flags: Flags, length: int) -> Flags:
     """The entries that belong to a run of at least ``length`` true values down a column."""
     rows = np.arange(len(flags), dtype=np.int32)[:, None]
     before = np.maximum.accumulate(np.where(flags, -1, rows), axis=0)
@@ -32,22 +32,18 @@ def in_runs(flags: Flags, length: int) -> Flags:
     return np.asarray(after - before > length)
 
 
-def _without_stale_quotes(values: Floats, length: int) -> tuple[Floats, Flags]:
-    """The values with long runs of zero returns turned into gaps, and which assets had any."""
-    had_any = np.zeros(values.shape[1], dtype=bool)
+def stale_quotes(values: Floats, periods_per_year: float) -> tuple[Integers, Flags]:
+    """The columns that have long runs of zero returns, and dates x those columns: the zeros in such runs."""
+    length = frozen_rows(periods_per_year)
     # Every run of that length holds two neighbouring ones of these rows, so most assets are cleared at a glance.
     quiet = ~(np.abs(values[:: length // 2]) > 0)
     suspects = np.flatnonzero((quiet[1:] & quiet[:-1]).any(axis=0))
-    if len(suspects):
-        part = values[:, suspects]
-        still, missing = part == 0, np.isnan(part)
-        # A holiday does not end a run, but a gap with a zero at its edge is no run either.
-        stale = still & in_runs(still | (missing & ~in_runs(missing, length // 2)), length)
-        had_any[suspects] = stale.any(axis=0)
-        if had_any.any():
-            values = values.copy(order="F")
-            values[:, suspects] = np.where(stale, np.nan, part)
-    return values, had_any
+    if not len(suspects):
+        return suspects, np.zeros((len(values), 0), dtype=bool)
+    still, missing = values[:, suspects] == 0, np.isnan(values[:, suspects])
+    # A holiday does not end a run, but a gap with a zero at its edge is no run either.
+    stale = still & _in_runs(still | (missing & ~_in_runs(missing, length // 2)), length)
+    return suspects[stale.any(axis=0)], stale[:, stale.any(axis=0)]
 
 
 def usable(panel: Panel, *, live_only: bool = True, least: int | None = None) -> Panel:
@@ -58,14 +54,17 @@ def usable(panel: Panel, *, live_only: bool = True, least: int | None = None) ->
     safe = panel.pinned is not None and panel.values.flags.f_contiguous
     values = panel.values.view() if safe else np.array(panel.values, order="F")
     least = least or least_rows(panel)
-    values, stale = _without_stale_quotes(values, frozen_rows(panel.periods_per_year))
+    (columns, zeros), stale = stale_quotes(values, panel.periods_per_year), np.zeros(values.shape[1], dtype=bool)
+    if len(columns):
+        values, stale[columns] = values.copy(order="F"), True
+        values[:, columns] = np.where(zeros, np.nan, values[:, columns])
     count = counts_of(values)
     silent = np.isnan(values[-delisted_rows(panel.periods_per_year) :]).all(axis=0) & live_only
     at_a_standstill = (panel.values[-frozen_rows(panel.periods_per_year) :] == 0).any(axis=0)
 
     reasons = {
         "with no returns in these dates": (count == 0) & ~stale,
-        "whose returns never vary": (stale & (count == 0)) | _constant(values, count),
+        "whose returns never vary": (stale & (count == 0)) | never_varying(values, count),
         "whose price has stopped moving": silent & stale & at_a_standstill,
         "with no recent returns (delisted?)": silent,
         f"with fewer than {least} returns": count < least,
@@ -87,10 +86,10 @@ def usable(panel: Panel, *, live_only: bool = True, least: int | None = None) ->
     return panel if keep.all() else panel.columns(keep)
 
 
-def _constant(values: Floats, count: Integers) -> Flags:
+def never_varying(values: Floats, count: Integers) -> Flags:
     """Columns whose returns differ by rounding alone, as those of a price that grows at a fixed rate."""
     constant = np.zeros(values.shape[1], dtype=bool)
-    suspects = np.flatnonzero(~(np.abs(values[-1] - values[-2]) > 1e-9 * np.abs(values[-1])) & (count > 1))
+    suspects = np.flatnonzero(~(np.abs(values[-1] - values[-2:][0]) > 1e-9 * np.abs(values[-1])) & (count > 1))
     highest, lowest = np.fmax.reduce(values[:, suspects], axis=0), np.fmin.reduce(values[:, suspects], axis=0)
     constant[suspects] = highest - lowest <= 1e-9 * np.abs(highest)
     return constant

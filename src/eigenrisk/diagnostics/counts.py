@@ -6,6 +6,7 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
+from eigenrisk.display import Displayed
 from eigenrisk.errors import SettingError, require_count
 from eigenrisk.hierarchy.sample import SortedReturns
 from eigenrisk.linalg.eigen import gram_eigenvalues
@@ -17,7 +18,6 @@ from eigenrisk.linalg.factor_rules import (
     share_count,
 )
 from eigenrisk.linalg.random_matrix import MOST_COUNTED, count_above_edge, noise_edge, noise_left
-from eigenrisk.model.display import Displayed
 
 
 @dataclass(frozen=True, eq=False, repr=False)

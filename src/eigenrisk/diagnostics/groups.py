@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from eigenrisk.diagnostics.pairs import Correlations, affordable, correlations, unit_length, varying
+from eigenrisk.display import Displayed
 from eigenrisk.errors import DataError
 from eigenrisk.hierarchy.clustering import default_hierarchy
 from eigenrisk.hierarchy.partitions import first_components, group_sums
 from eigenrisk.hierarchy.sample import SortedReturns
 from eigenrisk.linalg.arrays import Floats, Integers
-from eigenrisk.model.display import Displayed
 
 _TOLERATED = 0.1
 """With thousands of pairs any excess is significant, so one below this share of the noise is let pass."""

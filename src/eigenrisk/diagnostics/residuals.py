@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from eigenrisk.data.names import name_order
 from eigenrisk.diagnostics.null import simulations
 from eigenrisk.diagnostics.pairs import Correlations, affordable, correlations, unit_length, varying
+from eigenrisk.display import Displayed
 from eigenrisk.errors import DataError, SettingError, counted, require_count
-from eigenrisk.hierarchy.sample import name_order
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.eigen import gram_eigenvalues
 from eigenrisk.linalg.factor_rules import marchenko_pastur
 from eigenrisk.linalg.memory import require_room
 from eigenrisk.linalg.random_matrix import MOST_COUNTED, count_above_edge, countable, noise_edge
-from eigenrisk.model.display import Displayed
 from eigenrisk.model.risk_model import RiskModel
 
 _CONFIDENCE = 0.995

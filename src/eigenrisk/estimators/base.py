@@ -11,6 +11,7 @@ import pandas as pd
 
 from eigenrisk.data.completion import Standardised, gap_notes, standardise
 from eigenrisk.data.examination import examine
+from eigenrisk.data.names import distinct
 from eigenrisk.data.panel import Panel
 from eigenrisk.data.universe import usable
 from eigenrisk.errors import SettingError, counted
@@ -20,7 +21,6 @@ from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.linalg.eigen import gram_eigenpairs
 from eigenrisk.linalg.factor_rules import noise_degrees
-from eigenrisk.model.labels import distinct
 from eigenrisk.model.risk_model import RiskModel
 
 

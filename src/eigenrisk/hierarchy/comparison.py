@@ -1,19 +1,19 @@
 """How two ways of grouping the same assets differ."""
 
 from dataclasses import dataclass
-from html import escape
 
 import numpy as np
 import pandas as pd
 
 from eigenrisk.data.groups import clean_groups
 from eigenrisk.data.names import match_names
+from eigenrisk.display import Displayed
 from eigenrisk.errors import DataError, counted, listing
 from eigenrisk.hierarchy.levels import UNLABELLED, Hierarchy
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GroupComparison:
+class GroupComparison(Displayed):
     """Two partitions of the assets that both label."""
 
     labels: pd.DataFrame
@@ -59,12 +59,8 @@ class GroupComparison:
             f"{len(self.disagreements):,} of {counted(len(self.labels), 'asset')}."
         )
 
-    def __repr__(self) -> str:
-        notes = (f"Note: {note}" for note in self.notes)
-        return "\n".join([self.verdict, self.flows.head(10).to_string(index=False), *notes])
-
-    def _repr_html_(self) -> str:
-        return f"<pre>{escape(repr(self))}</pre>"
+    def _display(self) -> tuple[str, pd.DataFrame]:
+        return self.verdict, self.flows.head(10)
 
 
 def compare_groups(first: object, second: object, *, levels: tuple[object, object] = (0, 0)) -> GroupComparison:

@@ -8,6 +8,8 @@ import pandas as pd
 
 from eigenrisk.data.completion import gap_notes, standardise
 from eigenrisk.data.examination import examine
+from eigenrisk.data.names import name_order
+from eigenrisk.data.panel import UNDATED
 from eigenrisk.data.universe import usable
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
@@ -32,7 +34,7 @@ class SortedReturns:
     @classmethod
     def read(cls, returns: object, periods_per_year: float | None = None) -> Self:
         """From a user's returns. Assets that no longer trade are kept, since this describes the past."""
-        panel = usable(examine(returns, periods_per_year, undated=252), live_only=False)
+        panel = usable(examine(returns, periods_per_year, undated=UNDATED), live_only=False)
         data = standardise(panel.values)
         sample = cls.of(data.z, panel.assets, (*panel.notes, *gap_notes(panel, data.gappy)))
         if not data.gappy.any():
@@ -41,8 +43,3 @@ class SortedReturns:
 
     def taxonomy(self, groups: object) -> Hierarchy | None:
         return None if groups is None else Hierarchy.matched(groups, self.assets)
-
-
-def name_order(assets: pd.Index) -> Integers:
-    names = [str(asset) for asset in assets.tolist()]
-    return np.array(sorted(range(len(names)), key=names.__getitem__))

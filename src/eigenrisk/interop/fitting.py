@@ -15,8 +15,6 @@ from eigenrisk.estimators.default import fit
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.model.risk_model import RiskModel
 
-UNDATED = 252
-"""Periods a year for rows without dates. Results are per period, so it sets only how fast the past fades."""
 _PREFIX = "estimator__"
 
 

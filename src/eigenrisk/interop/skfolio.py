@@ -7,8 +7,9 @@ from sklearn.base import clone
 from sklearn.utils.validation import validate_data
 
 from eigenrisk.data.examination import examine
+from eigenrisk.data.panel import UNDATED
 from eigenrisk.estimators.base import Estimator
-from eigenrisk.interop.fitting import UNDATED, FitsModel, widened
+from eigenrisk.interop.fitting import FitsModel, widened
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.portfolio.factors import NamedFactors
 

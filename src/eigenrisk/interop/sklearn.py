@@ -10,12 +10,13 @@ from sklearn.covariance import EmpiricalCovariance
 from sklearn.utils.validation import _check_feature_names_in, check_array, check_is_fitted, validate_data
 
 from eigenrisk.data.examination import examine
-from eigenrisk.data.panel import Panel
+from eigenrisk.data.panel import UNDATED, Panel
 from eigenrisk.errors import DataError, listing, require_choice
 from eigenrisk.estimators.base import Estimator
 from eigenrisk.estimators.hpca import HPCA
-from eigenrisk.interop.fitting import UNDATED, FitsModel, TakesGaps
+from eigenrisk.interop.fitting import FitsModel, TakesGaps
 from eigenrisk.linalg.arrays import Floats
+from eigenrisk.linalg.density import log_density
 from eigenrisk.model.components import pca
 
 
@@ -73,15 +74,8 @@ class RiskCovariance(FitsModel, EmpiricalCovariance):  # type: ignore[misc]
         """The mean Gaussian log-likelihood of the rows. A row with gaps is scored on the columns that it has."""
         check_is_fitted(self)
         centred = _values(self, X_test) - self.location_
-        patterns, kinds = np.unique(np.isfinite(centred), axis=0, return_inverse=True)
-        total = 0.0
-        for kind, seen in enumerate(patterns):
-            if seen.any():
-                model = self.model_ if seen.all() else self.model_.subset(self.model_.assets[seen])
-                rows = centred[np.ix_(kinds.ravel() == kind, seen)].T
-                distance = (rows * model.solve(rows)).sum()
-                total += distance + rows.size * np.log(2 * np.pi) + rows.shape[1] * model.structure.log_determinant()
-        return float(-total / 2 / len(centred))
+        self.model_.solve(self.location_)  # says why, if it is singular
+        return log_density(self.model_.structure, np.nan_to_num(centred), ~np.isnan(centred)) / len(centred)
 
 
 class Eigenportfolios(TransformerMixin, TakesGaps):  # type: ignore[misc]

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from eigenrisk.data.names import match_names
+from eigenrisk.display import Displayed
 from eigenrisk.errors import DataError, SettingError, counted, listing, require_count
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.model.components import Components
-from eigenrisk.model.display import Displayed
 from eigenrisk.model.risk_model import RiskModel
 
 _ALIKE = 0.9

@@ -7,16 +7,16 @@ from typing import Literal, Self
 import numpy as np
 import pandas as pd
 
-from eigenrisk.data.completion import Standardised, gap_notes, standardise, value_paths
+from eigenrisk.data.completion import Standardised, gap_notes, standardise
 from eigenrisk.data.examination import examine
-from eigenrisk.data.panel import Panel
+from eigenrisk.data.panel import UNDATED, Panel, value_paths
 from eigenrisk.data.universe import usable
+from eigenrisk.display import Displayed
 from eigenrisk.errors import SettingError, counted, listing, require_choice, require_count
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.eigen import gram_eigenpairs, positive_signs
 from eigenrisk.linalg.spectrum import Eigenpairs, Spectrum
-from eigenrisk.model.display import Displayed
 from eigenrisk.model.labels import label_components
 
 _MOST_LEVERAGE = 10
@@ -170,7 +170,7 @@ def pca(
     if n_components is not None:
         require_count("n_components", n_components)
     require_choice("scale", scale, (True, False, None))
-    panel = usable(examine(returns, periods_per_year, undated=252), live_only=False)
+    panel = usable(examine(returns, periods_per_year, undated=UNDATED), live_only=False)
     data = standardise(panel.values)
     if not panel.additive if scale is None else scale:
         rows, divisor = data.z, data.volatility

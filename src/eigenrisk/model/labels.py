@@ -12,6 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from eigenrisk.data.names import name_order
 from eigenrisk.hierarchy.levels import UNLABELLED, Hierarchy, Level
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.model.curves import Curves, find_curves, sign_changes
@@ -54,19 +55,6 @@ def label_components(
     return [shapes.get(column, label) for column, label in enumerate(labels)]
 
 
-def distinct(labels: Sequence[str]) -> list[str]:
-    """The labels, with a number after any that repeats an earlier one."""
-    taken: dict[str, None] = {}
-    numbers: dict[str, int] = {}
-    for label in labels:
-        name = label
-        while name in taken:
-            numbers[label] = numbers.get(label, 1) + 1
-            name = f"{label} ({numbers[label]})"
-        taken[name] = None
-    return list(taken)
-
-
 class _Part(NamedTuple):
     set: int
     share: float
@@ -88,7 +76,7 @@ class _Sets:
 
     @classmethod
     def of(cls, assets: list[str], levels: Sequence[Level], market: str) -> Self:
-        order = np.array(sorted(range(len(assets)), key=assets.__getitem__))
+        order = name_order(assets)
         finest = levels[-1].codes if levels else np.zeros(len(assets), dtype=np.intp)
         order = order[np.argsort(finest[order], kind="stable")]
         names, sizes, parents = [market], [np.array([len(assets)])], [np.zeros(1, dtype=np.intp)]

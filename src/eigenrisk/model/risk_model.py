@@ -9,10 +9,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from eigenrisk.data.completion import Standardised, spans, standardise, value_paths
+from eigenrisk.data.completion import Standardised, spans, standardise
 from eigenrisk.data.dates import day
 from eigenrisk.data.names import match_names
-from eigenrisk.data.panel import Panel
+from eigenrisk.data.panel import Panel, value_paths
+from eigenrisk.display import Displayed
 from eigenrisk.errors import DataError, NumericalError, SettingError, counted, listing, require_count
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.linalg.arrays import Floats
@@ -22,11 +23,11 @@ from eigenrisk.linalg.inverse import SingularMatrixError
 from eigenrisk.linalg.memory import require_room
 from eigenrisk.linalg.spectrum import BETWEEN, GroupSpectrum, spectrum
 from eigenrisk.model.components import Components, kept
-from eigenrisk.model.display import Displayed
 from eigenrisk.model.weights import weight_vector
 
 COMMON_BETA = "Market (beta of one)"
 """The factor that calibration adds. In attribution it counts as part of the model's first factor."""
+FACTORS_SHOWN = 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -109,6 +110,22 @@ class RiskModel(Displayed):
     def standardised(self) -> Standardised:
         """The history as a complete matrix."""
         return standardise(self.history.values)
+
+    @property
+    def title(self) -> str:
+        return (
+            f"{self.estimator} model of {counted(len(self.assets), 'asset')} "
+            f"with {counted(len(self.factors), 'factor')}, from {counted(len(self.history.dates), 'date')} "
+            f"to {day(self.as_of)} ({self.periods_per_year:g} a year)"
+        )
+
+    def summary(self) -> pd.DataFrame:
+        """The factors that carry risk, largest first, with their mean share of an asset's variance."""
+        structure = self.structure
+        precision = 1 / (structure.diagonal * len(self.assets))
+        core = precision @ structure.core_loadings**2 * structure.core_covariance.diagonal()
+        shares = pd.Series(np.r_[core, precision @ structure.local_root.power(2)], self.factors, dtype=float)
+        return shares[shares > 0].sort_values(ascending=False, kind="stable").to_frame("share of variance")
 
     def factor_paths(self, volatility: float = 0.1) -> pd.DataFrame:
         """Dates x factors: the value of 1 in each factor's portfolio, held at this annual ``volatility``."""
@@ -195,14 +212,4 @@ class RiskModel(Displayed):
         require_room(rows * len(self.factors), f"The {what} as a dense table", remedy)
 
     def _display(self) -> tuple[str, pd.DataFrame]:
-        dates, structure = self.history.dates, self.structure
-        title = (
-            f"{self.estimator} model of {counted(len(self.assets), 'asset')} "
-            f"with {counted(len(self.factors), 'factor')}, "
-            f"from {counted(len(dates), 'date')} to {day(self.as_of)} ({self.periods_per_year:g} a year)"
-        )
-        # In correlation terms, so that the most volatile assets do not decide the ranking.
-        precision = 1 / (structure.diagonal * len(self.assets))
-        core = precision @ structure.core_loadings**2 * structure.core_covariance.diagonal()
-        shares = pd.Series(np.r_[core, precision @ structure.local_root.power(2)], self.factors, dtype=float)
-        return title, shares[shares > 0].nlargest(8).to_frame("share of variance")
+        return self.title, self.summary().head(FACTORS_SHOWN)

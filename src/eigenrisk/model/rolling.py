@@ -7,13 +7,14 @@ import pandas as pd
 
 from eigenrisk.data.dates import day
 from eigenrisk.data.examination import examine
+from eigenrisk.data.panel import UNDATED
+from eigenrisk.display import Displayed
 from eigenrisk.errors import DataError, SettingError, counted, listing, require_choice, require_count
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.memory import require_room
 from eigenrisk.model.comparison import best_partners, cosines_between
 from eigenrisk.model.components import kept, pca
-from eigenrisk.model.display import Displayed
 from eigenrisk.model.labels import SHAPES, label_components
 
 _REPLACED = 0.5
@@ -79,7 +80,7 @@ def rolling_pca(
     scale, groups, periods_per_year
         As for ``pca``.
     """
-    panel = examine(returns, periods_per_year, undated=252)
+    panel = examine(returns, periods_per_year, undated=UNDATED)
     window = max(60, round(2 * panel.periods_per_year)) if window is None else window
     step = max(1, round(panel.periods_per_year / 12)) if step is None else step
     require_count("n_components", n_components)

@@ -10,12 +10,12 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from eigenrisk.data.dates import day
+from eigenrisk.data.names import distinct
 from eigenrisk.data.panel import Panel
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.linalg.blocks import Block, BlockDiagonal
 from eigenrisk.linalg.covariance import FactorCovariance
-from eigenrisk.model.labels import distinct
 from eigenrisk.model.risk_model import RiskModel
 from eigenrisk.model.stored_labels import Description, from_json, restored, stored, to_json
 

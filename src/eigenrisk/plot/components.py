@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from eigenrisk.data.completion import value_paths
+from eigenrisk.data.panel import value_paths
 from eigenrisk.errors import SettingError, require_choice, require_count
 from eigenrisk.model.components import Components
 from eigenrisk.model.risk_model import COMMON_BETA, RiskModel

@@ -7,15 +7,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from eigenrisk.data.names import match_names
-from eigenrisk.data.panel import Panel
+from eigenrisk.data.names import distinct, match_names
+from eigenrisk.data.panel import UNDATED, Panel
 from eigenrisk.diagnostics.pairs import unit_length
 from eigenrisk.diagnostics.residuals import ResidualSpectrum
 from eigenrisk.errors import DataError, counted, listing
 from eigenrisk.hierarchy.orderings import order_assets
 from eigenrisk.hierarchy.sample import SortedReturns
 from eigenrisk.linalg.arrays import Floats, Integers
-from eigenrisk.model.labels import distinct
 from eigenrisk.model.risk_model import RiskModel
 from eigenrisk.plot.arrangement import MOST_NAMED, Arrangement, within
 from eigenrisk.plot.chart import Chart, Drawing
@@ -57,7 +56,7 @@ def correlation(source: object, order: Order | None = None, *, groups: object = 
         reach = 50 if left.shape[1] > MOST_NAMED else 100
         title = f"Correlations left by {counted(source.n_factors, 'factor')} of {source.estimator}"
         matrix, assets = unit_length(left.to_numpy()), left.columns
-        returns = Panel(matrix, left.index, assets, 252)
+        returns = Panel(matrix, left.index, assets, UNDATED)
         guide = "Scattered colour and faint orange in a group are expected. A blue block is missed risk."
     else:
         sample = SortedReturns.read(source)

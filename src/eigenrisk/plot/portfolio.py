@@ -9,7 +9,7 @@ from eigenrisk.errors import SettingError, require_choice, require_count
 from eigenrisk.plot.bars import bar_chart
 from eigenrisk.plot.chart import Chart, Drawing
 from eigenrisk.plot.style import BLUE, GREY, ORANGE, risk_format, risk_unit
-from eigenrisk.portfolio.attribution import Risk, largest
+from eigenrisk.portfolio.attribution import Risk, largest, with_the_rest
 from eigenrisk.portfolio.factors import NamedFactors
 
 Split = Literal["factor", "group", "asset"]
@@ -28,11 +28,8 @@ def contributions(risk: Risk, by: Split = "factor", *, active: bool = False, top
     require_count("top", top)
     column, additive = f"{_prefix(risk, active)}contribution", risk.model.history.additive
     table: pd.DataFrame = getattr(risk, f"by_{by}")
-    parts = largest(table[table[column] != 0], column, len(table))[column]
-    colour = [ORANGE if active else BLUE] * len(parts)
-    if len(parts) > top + 1:
-        rest = pd.Series({f"{len(parts) - top:,} others": parts.iloc[top:].sum()})
-        parts, colour = pd.concat([parts.head(top), rest]), [*colour[:top], GREY]
+    parts = with_the_rest(table, column, top, [column])[column]
+    colour = [(ORANGE if active else BLUE) if name in table.index else GREY for name in parts.index]
     total = "tracking error" if active else "volatility"
     specific = " Specific is the risk that no factor explains." if by == "factor" else ""
     return bar_chart(

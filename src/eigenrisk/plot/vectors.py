@@ -5,8 +5,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from eigenrisk.data.names import name_order
 from eigenrisk.errors import DataError, require_choice
-from eigenrisk.hierarchy.sample import name_order
 from eigenrisk.model.comparison import compare_components
 from eigenrisk.model.components import Components
 from eigenrisk.model.curves import maturities

@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from eigenrisk.data.dates import day
+from eigenrisk.data.lookup import position
+from eigenrisk.data.names import distinct
+from eigenrisk.display import Displayed
 from eigenrisk.errors import SettingError, counted, listing
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.linalg.arrays import Floats
-from eigenrisk.model.display import Displayed
-from eigenrisk.model.labels import distinct
 from eigenrisk.model.risk_model import RiskModel
 from eigenrisk.model.weights import Book
 from eigenrisk.portfolio.coverage import Uncovered, cover
 from eigenrisk.portfolio.factors import NamedFactors
-from eigenrisk.portfolio.lookup import position
 from eigenrisk.portfolio.tails import tail_risk
 
 SPECIFIC = "Specific"
@@ -164,6 +164,16 @@ def _split(prefix: str, held: Position, variance_parts: Floats) -> dict[str, Flo
 def largest(table: pd.DataFrame, column: str, count: int) -> pd.DataFrame:
     """The rows that matter most, whatever their sign."""
     return table.sort_values(column, key=np.abs, ascending=False, kind="stable").head(count)
+
+
+def with_the_rest(table: pd.DataFrame, column: str, count: int, sums: list[str]) -> pd.DataFrame:
+    """The `largest` rows that hold anything, and a row for the others, so that the columns ``sums`` still add up."""
+    ranked = largest(table[table[sums].any(axis=1)], column, len(table))
+    if len(ranked) <= count + 1:
+        return ranked
+    return pd.concat(
+        [ranked.head(count), ranked.iloc[count:][sums].sum().to_frame(f"{len(ranked) - count:,} others").T]
+    )
 
 
 def risk(

@@ -7,9 +7,9 @@ import pandas as pd
 
 from eigenrisk.data.dates import day
 from eigenrisk.data.names import match_names
+from eigenrisk.display import Displayed
 from eigenrisk.errors import DataError, SettingError, counted, listing
 from eigenrisk.linalg.arrays import Floats, Integers
-from eigenrisk.model.display import Displayed
 from eigenrisk.model.risk_model import RiskModel
 from eigenrisk.portfolio.attribution import Position
 from eigenrisk.portfolio.coverage import Uncovered, cover

@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from eigenrisk.data.lookup import require_known
 from eigenrisk.errors import InfeasibleError, SettingError
-from eigenrisk.portfolio.lookup import unknown_name
 
 ByAsset = Mapping[Any, float] | pd.Series
 Range = tuple[float | None, float | None]
@@ -47,10 +47,7 @@ class Constraints:
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> Self:
         """As ``Constraints(**keywords)``, with a misspelt keyword explained."""
-        known = [field.name for field in fields(cls)]
-        for keyword in keywords:
-            if keyword not in known:
-                raise unknown_name("constraint", keyword, known)
+        require_known("constraint", keywords, [field.name for field in fields(cls)])
         return cls(**keywords)
 
     def __post_init__(self) -> None:

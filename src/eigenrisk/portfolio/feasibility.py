@@ -38,9 +38,8 @@ def require_feasible(limits: Limits) -> None:
     if not limits.named:
         return
     system, count = limits.system, len(limits.named)
-    sizes = np.array([np.abs(row.data).max(initial=0) or 1 for row in limits.rows] + [1] * len(limits.centres))
     # Let every named bound be broken at a price. Those that matter to the total price are the conflict.
-    give = sparse.eye_array(len(system.low), count, k=-1) * sizes
+    give = sparse.eye_array(len(system.low), count, k=-1) * limits.units
     elastic = system._replace(
         matrix=sparse.hstack([system.matrix, give, -give], format="csr"),
         lower=np.r_[system.lower, np.zeros(2 * count)],

@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from eigenrisk.data.lookup import position
 from eigenrisk.errors import SettingError, listing
+from eigenrisk.hierarchy.lookup import GroupFinder
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.model.risk_model import RiskModel
 from eigenrisk.model.weights import numbers_by_asset, positions, weight_vector
 from eigenrisk.portfolio.constraints import Constraints, ranges
 from eigenrisk.portfolio.factors import NamedFactors
-from eigenrisk.portfolio.lookup import GroupFinder, position
 from eigenrisk.portfolio.system import System
 
 _AS_PERCENT = {"min_weight": 2, "max_weight": 2, "group_bounds": 2, "max_turnover": 5, "max_leverage": 100}
@@ -86,13 +87,17 @@ class Limits:
         rows = [sparse.csr_array((row.data, row.indices, row.indptr), (1, len(lower))) for row in self.rows]
         return type(self)(lower, upper, rows, centres, self.named)
 
+    @property
+    def units(self) -> Floats:
+        """For each of ``named``, the most that one unit of weight moves it."""
+        return np.array([np.abs(row.data).max(initial=0) or 1 for row in self.rows] + [1] * len(self.centres))
+
     def excess(self, weights: Floats) -> float:
         """By how much the weights break the constraint that they break most, in units of weight."""
-        sizes = [np.abs(row.data).max(initial=0) or 1 for row in self.rows] + [1] * len(self.centres)
         values = [(row @ weights)[0] for row in self.rows] + [np.abs(weights - at).sum() for at in self.centres]
         broken = [
             max(bound.low - value, value - bound.high) / size
-            for bound, value, size in zip(self.named, values, sizes, strict=True)
+            for bound, value, size in zip(self.named, values, self.units, strict=True)
         ]
         return float(np.max([abs(weights.sum() - 1), *broken, np.max([self.lower - weights, weights - self.upper])]))
 

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 import pandas as pd
 
 from eigenrisk import plot
+from eigenrisk.backtesting.remarks import DECIDED_BY_A_JUMP
 from eigenrisk.backtesting.result import Backtest
+from eigenrisk.backtesting.verdict import p_values_against
 from eigenrisk.data.dates import day
 from eigenrisk.errors import counted
 from eigenrisk.reporting.blocks import Block, Exhibit, Notes, Section
 from eigenrisk.reporting.tables import Table, risk_spec
 from eigenrisk.reporting.wording import period
 
-_DECIDED_BY_A_JUMP = "of the variance of"
 _MODELS = {
     "NestedFactors": "market-wide factors, and smaller ones inside groups, with more weight on recent dates.",
     "HPCA": "keeps the correlations inside each group, and links groups through one factor each.",
@@ -61,7 +62,7 @@ def _best(result: Backtest, notes: Sequence[str]) -> str:
     sentences = [f"Each model's least risky portfolio was tested on {length} that it had not seen.", result.verdict]
     if result.additive:
         sentences.append("Volatility is in the data's units a year.")
-    if jumps := [note for note in notes if _DECIDED_BY_A_JUMP in note]:
+    if jumps := [note for note in notes if DECIDED_BY_A_JUMP in note]:
         sentences.append(f"Take care: {jumps[0]}")
     if len(jumps) > 1:
         sentences.append("The backtest's notes name more such moves.")
@@ -80,8 +81,7 @@ def _accuracy(biases: pd.Series, current: str, best: str | None) -> str:
 
 
 def _results(result: Backtest, summary: pd.DataFrame) -> Table:
-    pairs, size = result.comparisons(), risk_spec(result.additive)
-    p_values = pairs[pairs["lower"] == result.best].set_index("higher")["p_value"].astype(float)
+    p_values, size = p_values_against(result.best, result.comparisons()), risk_spec(result.additive)
     benchmarks = result.benchmark_summary().rename(index=str.capitalize)
     table = pd.concat([summary.assign(p_value=p_values).sort_values("volatility", kind="stable"), benchmarks])
     columns = {
