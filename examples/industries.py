@@ -3,12 +3,12 @@
 python examples/industries.py 48_Industry_Portfolios.csv [START END]
 """
 
-import sys
+import argparse
 
 import eigenrisk as er
 
 
-def main(path, start="1980", end="2017"):
+def main(path, start, end):
     returns = er.read_returns(path, start=start, end=end)
 
     components = er.pca(returns, 4)
@@ -25,6 +25,8 @@ def main(path, start="1980", end="2017"):
 
 
 if __name__ == "__main__":
-    if not 2 <= len(sys.argv) <= 4:
-        sys.exit(__doc__)
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("path")
+    parser.add_argument("start", nargs="?", default="1980")
+    parser.add_argument("end", nargs="?", default="2017")
+    main(**vars(parser.parse_args()))

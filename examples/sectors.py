@@ -3,7 +3,7 @@
 python examples/sectors.py prices.csv sectors.csv
 """
 
-import sys
+import argparse
 
 import eigenrisk as er
 
@@ -24,6 +24,7 @@ def main(prices, sectors):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
-        sys.exit(__doc__)
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("prices")
+    parser.add_argument("sectors")
+    main(**vars(parser.parse_args()))

@@ -43,3 +43,5 @@ from .portfolio.optimisation import min_variance as min_variance
 from .portfolio.scenarios import exposures as exposures
 from .portfolio.scenarios import stress as stress
 from .reporting.page import report as report
+
+__version__: str

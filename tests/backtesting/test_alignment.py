@@ -93,3 +93,27 @@ def test_bad_series(clean):
     ]:
         with pytest.raises(er.EigenriskError, match=message):
             er.backtest(clean, er.Sample(), **QUICK, **settings)
+
+
+def test_repairs_of_the_market_are_noted(clean):
+    index = clean.mean(axis=1).rename("Index")
+    index.iloc[150:152] = -0.5, 1
+    notes = er.backtest(clean, er.Sample(), market=index, **QUICK).notes
+    assert any(note.startswith("In the market series: Bad tick") for note in notes)
+
+
+def test_a_rate_that_was_read_as_a_price_is_refused(clean):
+    rate = pd.Series(5.25, clean.index).mask(clean.index > clean.index[150], 4.75)
+    with pytest.raises(er.DataError, match=r"moves -9\.5%"):
+        er.backtest(clean, er.Sample(), risk_free=rate.pct_change(), **QUICK)
+
+
+def test_beta_is_to_the_market_even_beside_a_benchmark(clean):
+    index, followed = clean.iloc[:, 0], pd.Series(0.5, clean.columns[1:3])
+    result = er.backtest(
+        clean, er.Sample(), market=index, portfolio="min_tracking_error", benchmark=followed, max_weight=0.3, **QUICK
+    )
+    own, row = result.returns["Sample"], result.summary().iloc[0]
+    active = own - result.benchmarks["benchmark"]
+    assert row["beta"] == pytest.approx(own.cov(index) / index[own.index].var())
+    assert row["information_ratio"] == pytest.approx(active.mean() / active.std() * 252**0.5)

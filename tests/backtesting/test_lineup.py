@@ -95,3 +95,27 @@ def test_an_estimator_that_always_fails_has_no_figures(market):
     assert result.comparisons().empty
     assert result.coverage().loc["Sample", "dates"].sum() == 0
     assert any("Sample failed on every window" in note and "singular" in note for note in result.notes)
+
+
+def test_a_failed_window_still_keeps_the_bounds(market):
+    returns, groups = market
+    barred = groups["sector"].iloc[0]
+
+    def flaky(past):
+        if past.index[-1] == returns.index[99]:
+            raise RuntimeError("too hard")
+        return past.cov()
+
+    result = er.backtest(returns, flaky, groups=groups, group_bounds={barred: (0, 0)}, long_only=True, **QUICK)
+    held = result.weights().iloc[0]
+    assert len(result.failures) == 1
+    assert held[groups["sector"] == barred].abs().sum() < 1e-8
+    np.testing.assert_allclose(held[held > 1e-8], 1 / (held > 1e-8).sum(), rtol=1e-6)
+
+
+def test_a_wide_gap_that_one_date_makes_is_not_called_a_tie(clean):
+    clean.iloc[:, 0] *= 0.05
+    clean.iloc[150, 0] = 0.8
+    result = er.backtest(clean, {"sample": er.Sample(), "flat": lambda past: np.eye(6) / 1e4}, **QUICK)
+    assert f"wide gap to sample ({result.summary().loc['sample', 'volatility']:.2%})" in result.verdict
+    assert any("cap the weights" in note for note in result.notes)

@@ -61,6 +61,55 @@ def test_a_benchmark_is_followed(returns, capsys):
     assert "tracking error" in found["verdict"]
 
 
+def test_a_dated_benchmark(returns, capsys):
+    weights = pd.DataFrame([[0.6, 0.4], [0.2, 0.8]], returns.index[[0, 150]], returns.columns[:2])
+    weights.to_csv("dated.csv")
+    found = answer(capsys, "--model sample --benchmark dated.csv --max-weight 0.3")["summary"]["sample"]
+    expected = er.backtest(returns, er.Sample(), portfolio="min_tracking_error", benchmark=weights, max_weight=0.3)
+    assert found == pytest.approx(expected.summary().iloc[0].to_dict())
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "returns.csv",
+        "fund.csv",
+        "several.csv:rf",
+        "percent.csv --risk-free-kind percent",
+        "yields.csv --risk-free-kind yields",
+    ],
+)
+def test_every_form_of_cash_gives_the_same_sharpe_ratio(returns, capsys, options):
+    yields = pd.Series(5.25, returns.index, name="rate").mask(returns.index > returns.index[150], 4.75)
+    days = returns.index.to_series().diff().dt.days
+    cash = ((1 + yields.shift() / 100) ** (days / 365.25) - 1).rename("RF").dropna()
+    yields.to_csv("yields.csv")
+    cash.to_csv("returns.csv")
+    (100 * cash).to_csv("percent.csv")
+    (100 * (1 + cash).cumprod()).to_csv("fund.csv")
+    (100 * returns.assign(RF=cash)).to_csv("several.csv")
+    excess = er.backtest(returns, er.Sample()).returns["Sample"].sub(cash).dropna()
+    found = answer(capsys, f"--model sample --risk-free {options}")["summary"]["sample"]
+    assert found["sharpe"] == pytest.approx(excess.mean() / excess.std() * 252**0.5)
+
+
+@pytest.mark.parametrize(
+    ("option", "table", "message"),
+    [
+        ("--risk-free", lambda dates: pd.Series(4.5, dates, name="DGS3MO"), "--risk-free-kind yields"),
+        ("--risk-free", lambda dates: pd.Series(0.001, dates, name="RF"), "--risk-free-kind"),
+        ("--market", lambda dates: pd.DataFrame({"A": range(100, 300), "B": range(200, 400)}, dates), "FILE:B"),
+        ("--members", lambda dates: pd.Series("TEC01", dates, name="ticker"), "asset, start and end"),
+    ],
+)
+def test_doubtful_files_are_named(returns, capsys, option, table, message):
+    table(returns.index).to_csv("other.csv")
+    with pytest.raises(SystemExit):
+        main(["backtest", "prices.csv", option, "other.csv"])
+    error = capsys.readouterr().err
+    assert "other.csv" in error and message in error
+
+
 def test_sweep(returns, capsys):
     found = answer(capsys, "--model pca --sweep n-factors=1,default --sweep window=60,90 --hold 50")
     expected = er.sweep(returns, er.OrthogonalFactors(), {"n_factors": [1, None], "window": [60, 90]}, hold=50)

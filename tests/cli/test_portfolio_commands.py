@@ -104,15 +104,19 @@ def test_sensitivities_to_levels_are_never_rescaled_unasked(run, capsys):
     run("fit yields.csv --kind levels --model sample -o curve.zip")
     with pytest.raises(SystemExit):
         run("risk curve.zip dv01.csv")
-    assert "--unit fractions" in capsys.readouterr().err
+    assert "--unit sensitivities" in capsys.readouterr().err
     expected = (er.read_table("yields.csv").diff() @ [-4000, 0, 9000]).std() * np.sqrt(252)
-    assert run("risk curve.zip dv01.csv --unit fractions --json")["volatility"] == pytest.approx(expected)
+    Path("headed.csv").write_text("tenor,sensitivity\n2Y,-4000\n10Y,9000\n")
+    for options in ("dv01.csv --unit sensitivities", "dv01.csv --unit fractions", "headed.csv"):
+        assert run(f"risk curve.zip {options} --json")["volatility"] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
     ("command", "message"),
     [
         ("risk prices.csv book.csv", "not a model file"),
+        ("pca model.zip", "is a saved model"),
+        ("optimize model.zip -o never.xlsx", "End the name in .csv"),
         ("risk model.zip new.csv", "--uncovered drop"),
         ("risk model.zip book.csv --stress Banks", "Energy=-10%"),
         ("risk model.zip book.csv --by secter", "Did you mean sector"),

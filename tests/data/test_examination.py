@@ -130,3 +130,9 @@ def test_leaps_that_are_kept_reach_the_notes(returns, move, words):
     assert "C on 2020-03-02" in note
     np.testing.assert_array_equal(panel.values, returns)
     assert not examine(returns["2020-04":]).notes
+
+
+def test_a_three_for_two_split_is_noted_in_a_fit():
+    returns = er.simulate(5, 200, ragged=False)[0]
+    returns.iloc[150, 0] = -1 / 3
+    assert any("like 1.5-for-1" in note for note in er.fit(returns).notes)

@@ -1,7 +1,7 @@
 import pytest
 
 import eigenrisk as er
-from eigenrisk.data.holdings import is_cash
+from eigenrisk.data.instruments import is_cash
 
 
 @pytest.mark.parametrize(
@@ -30,6 +30,32 @@ def test_a_book_that_sums_to_zero(file, rows):
     assert er.read_weights(file(f"ticker,{rows}\n")).tolist() == [1, -1]
 
 
+def test_values_over_a_net_asset_value(file):
+    path = file("ticker,weight,market value\nA,500%,1000\nB,-400%,-800\n")
+    assert er.read_weights(path, nav=2000).tolist() == [0.5, -0.4]
+    assert er.read_weights(file("ticker,value\nA,1000\nB,-850\nCash,50\n")).tolist() == [5, -4.25, 0.25]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Ticker,Asset Class,Market Value,Notional Value\nA,Equity,1000,1000\nES,Futures,0,-900\n",
+        "Ticker,Market Value,Notional,Quantity\nA,1000,1000,10\nES,0,900,-3\nTotal,1000,,\n",
+        "Ticker,Type,Weight (%),Market Value,Notional\nA,Equity,98,980,\nES,Futures,2,20,-900\nA,Equity,0,0,\n",
+        "Ticker,Asset Class,Weight\nA,Equity,100%\nES,Cash and/or Derivatives,-90%\nUSD,Cash and/or Derivatives,90%\n",
+    ],
+)
+def test_a_hedge_keeps_its_exposure(file, content):
+    weights = er.read_weights(file(content))
+    assert weights.index.tolist() == ["A", "ES", "Cash"]
+    assert (weights["ES"], weights.sum()) == pytest.approx((-0.9, 1))
+
+
+def test_a_brokers_money_market_fund_is_cash(file):
+    content = "Symbol,Description,Current Value\nSPAXX**,HELD IN MONEY MARKET,$100.00\nA,A INC,$300.00\n"
+    assert er.read_weights(file(content)).to_dict() == {"Cash": 0.25, "A": 0.75}
+
+
 def test_weights_across_one_row(file):
     assert er.read_weights(file("A,B,C\n20,30,50\n")).to_dict() == {"A": 0.2, "B": 0.3, "C": 0.5}
 
@@ -51,6 +77,9 @@ def test_weights_are_not_rescaled(file):
         ("date,ticker,value\n2024-01-31,A,500\n2024-02-29,A,600\n", "several dates"),
         ("fund,ticker,weight\nx,A,0.5\nx,B,0.5\ny,A,0.4\ny,B,0.6\n", "several dates or portfolios"),
         ("ticker,weight\nA,0\nB,0\n", "no holdings"),
+        ("ticker,position\nA,2000\nB,9000\n", "may count shares"),
+        ("tenor,DV01\n2Y,-5000\n10Y,12000\n", "one basis point"),
+        ("ticker,market value\nA,1000\nB,-800\n", "--nav"),
     ],
 )
 def test_doubtful_holdings_are_refused(file, content, message):

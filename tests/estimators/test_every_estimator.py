@@ -115,6 +115,7 @@ def test_the_summary_gives_each_factors_mean_share_of_variance():
     model = er.fit(*er.simulate(60, 300))
     parts = model.loadings**2 * np.diag(model.factor_covariance)
     expected = parts.div(np.diag(model.covariance()), axis=0).mean()
+    expected["Market"] += expected.pop("Market (beta of one)")
     shares = model.summary()["share of variance"]
     np.testing.assert_allclose(shares, expected[shares.index])
     assert shares.is_monotonic_decreasing and len(shares) == (expected > 0).sum()

@@ -269,3 +269,30 @@ def test_a_range_without_ends_binds_nothing_and_prints_nothing(calibrated, capfd
     found = er.min_variance(calibrated, long_only=True, group_bounds={"Energy": (None, None)})
     np.testing.assert_allclose(found, er.min_variance(calibrated, long_only=True), atol=1e-7)
     assert capfd.readouterr() == ("", "")
+
+
+def test_tight_caps_beside_a_very_quiet_asset():
+    returns, groups = er.simulate(400, 300)
+    returns = returns.dropna(axis=1)
+    returns.iloc[:, 0] *= 0.003
+    model, gains = er.HPCA().fit(returns, groups), returns.mean()
+    best = er.max_sharpe(model, gains, long_only=True, max_weight=0.003)
+    # At the best ratio, no move of weight from one asset to another raises it.
+    covariances = model.covariance() @ best
+    slopes = gains - (gains @ best) * covariances / (covariances @ best)
+    assert slopes[best < 0.003 - 1e-9].max() <= slopes[best > 1e-9].min() + 1e-8
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda frame: er.risk(frame, {"TEC01": 1}),
+        lambda frame: er.min_variance(frame.cov()),
+        lambda frame: er.stress(frame, {"TEC01": 1}, {"Market": -0.1}),
+        lambda frame: er.exposures(frame, {"TEC01": 1}),
+        lambda frame: er.plot.contributions(frame),
+    ],
+)
+def test_a_frame_in_place_of_a_result_is_explained(call):
+    with pytest.raises(er.SettingError, match="not a DataFrame"):
+        call(er.simulate(5, 60)[0])

@@ -75,7 +75,7 @@ def test_nothing_falls_by_more_than_all(calibrated, book):
 
 @pytest.mark.parametrize(
     ("shocks", "message"),
-    [({"Enegy": -0.1}, "Did you mean Energy"), ({"Energy": -10}, "-0.1 for a fall"), ({}, "empty"), ("Energy", "dict")],
+    [({"Enegy": -0.1}, "Did you mean Energy"), ({"Energy": -10}, "-0.1 is a fall"), ({}, "empty"), ("Energy", "dict")],
 )
 def test_mistaken_shocks(calibrated, book, shocks, message):
     with pytest.raises(er.EigenriskError, match=message):

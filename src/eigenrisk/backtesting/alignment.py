@@ -7,6 +7,7 @@ import pandas as pd
 
 from eigenrisk.backtesting.schedule import CALENDARS
 from eigenrisk.data.calendars import FREQUENCIES, frequency_of
+from eigenrisk.data.cash import MOST_RATE
 from eigenrisk.data.dates import day
 from eigenrisk.data.examination import arranged, examine
 from eigenrisk.data.frames import as_frame
@@ -16,8 +17,6 @@ from eigenrisk.errors import DataError, SettingError
 from eigenrisk.linalg.arrays import Floats
 
 _PERIODS = dict(zip((52, 12, 4, 1), CALENDARS.values(), strict=True))
-_MOST_RATE = 0.3
-"""A yearly risk-free rate above this is a percentage, or a yearly rate given for each row."""
 
 
 def column_named(name: str, assets: pd.Index, what: str) -> int:
@@ -27,25 +26,31 @@ def column_named(name: str, assets: pd.Index, what: str) -> int:
     return at
 
 
-def market_returns(market: object, panel: Panel, first: int) -> Floats:
-    """The market's return in each row from ``first`` on."""
+def market_returns(market: object, panel: Panel, first: int) -> tuple[Floats, list[str]]:
+    """The market's return in each row from ``first`` on, and notes on any repairs."""
     given = examine(market, panel.periods_per_year)
-    return _on_calendar(given.values, given.dates, panel, first, "market")[first:]
+    notes = [f"In the market series: {note}" for note in given.notes if note not in panel.notes]
+    return _on_calendar(given.values, given.dates, panel, first, "market")[first:], notes
 
 
 def risk_free_returns(rate: object, panel: Panel, first: int) -> Floats:
     """The return on cash in every row, from a yearly rate or a series. It must be known from row ``first`` on."""
     if isinstance(rate, Real):
         yearly = float(rate)
-        if not abs(yearly) <= _MOST_RATE:
+        if not abs(yearly) <= MOST_RATE:
             raise SettingError(f"risk_free must be a yearly decimal rate, such as 0.03 for 3%, not {rate!r}.")
         return np.full(len(panel.dates), (1 + yearly) ** (1 / panel.periods_per_year) - 1)
     values, dates, _, _ = arranged(as_frame(rate))
     returns = _on_calendar(values, dates, panel, first, "risk-free series")
-    if not (yearly := float(np.abs(returns[first:]).mean()) * panel.periods_per_year) <= _MOST_RATE:
+    if not (yearly := float(np.abs(returns[first:]).mean()) * panel.periods_per_year) <= MOST_RATE:
         raise DataError(
             f"The risk-free series comes to {yearly:.0%} a year. It must hold each row's own return as a decimal, not "
             f"a yearly rate or a percentage: for yearly rates in percent, divide by {100 * panel.periods_per_year:g}."
+        )
+    if abs(returns[leap := first + int(np.abs(returns[first:]).argmax())]) > 0.01 + MOST_RATE / panel.periods_per_year:
+        raise DataError(
+            f"The risk-free series moves {returns[leap]:+.1%} on {day(panel.dates[leap])}, as cash does not. If rates "
+            "were read as prices, give each row's own return instead, or for the command a file of the rates alone."
         )
     return returns
 

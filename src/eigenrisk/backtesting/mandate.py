@@ -11,14 +11,17 @@ import pandas as pd
 from eigenrisk.backtesting.membership import AsOf
 from eigenrisk.data.completion import spans
 from eigenrisk.data.panel import Panel
-from eigenrisk.errors import DataError, InfeasibleError, SettingError, require_choice
+from eigenrisk.errors import DataError, EigenriskError, InfeasibleError, SettingError, require_choice
+from eigenrisk.estimators.base import Evidence
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.hierarchy.lookup import GroupFinder
 from eigenrisk.linalg.arrays import Floats, Integers
+from eigenrisk.linalg.blocks import BlockDiagonal
+from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.model.risk_model import RiskModel
 from eigenrisk.model.weights import numbers_by_asset, positions, weight_vector
 from eigenrisk.portfolio.constraints import Constraints, ranges
-from eigenrisk.portfolio.feasibility import least
+from eigenrisk.portfolio.feasibility import least_turnover
 from eigenrisk.portfolio.limits import Limits
 from eigenrisk.portfolio.optimisation import max_sharpe, min_tracking_error, min_variance
 
@@ -98,12 +101,26 @@ class Mandate:
             return self._solve(model, past, risk_free, followed, keywords)
         except InfeasibleError:
             # Once drift has carried the holdings too far outside the other bounds, every later refit would fail too.
-            if (
-                "max_turnover" not in keywords
-                or not (needed := _least_turnover(model, keywords)) > keywords["max_turnover"]
-            ):
+            limited = "max_turnover" in keywords
+            needed = least_turnover(Limits.of(model, Constraints.of(keywords))) if limited else np.nan
+            if not needed > keywords.get("max_turnover", np.inf):
                 raise
         return self._solve(model, past, risk_free, followed, keywords | {"max_turnover": needed + _ROOM})
+
+    def stand_in(self, evidence: Evidence, current: Floats | None) -> Floats:
+        """What is held without a model: the holdings under a turnover limit, else the nearest to equal weights."""
+        if current is not None and current.sum() > 0:
+            return np.asarray(current / current.sum())
+        panel, count = evidence.panel, len(evidence.panel.assets)
+        identity = FactorCovariance.of(np.zeros((count, 0)), np.zeros((0, 0)), BlockDiagonal(np.ones(count)))
+        blank = RiskModel(identity, pd.Index([]), panel, panel.values[:, :0], evidence.hierarchy, "", {})
+        try:
+            equal = pd.Series(1 / count, panel.assets)
+            keywords = self._keywords(blank, None)
+            keywords.pop("factor_bounds", None)
+            return min_tracking_error(blank, equal, **keywords).to_numpy()
+        except EigenriskError:  # constraints that nothing meets, which the estimators have failed on already
+            return np.full(count, 1 / count)
 
     def _solve(
         self, model: RiskModel, past: Panel, risk_free: float, followed: Floats | None, keywords: dict[str, Any]
@@ -133,11 +150,3 @@ class Mandate:
             keywords["max_turnover"] = self.turnover_limit + abs(1 - current.sum())
             keywords["current"] = pd.Series(current, model.assets)
         return keywords
-
-
-def _least_turnover(model: RiskModel, keywords: dict[str, Any]) -> float:
-    """What it takes to meet the other constraints; NaN if nothing does."""
-    system = Limits.of(model, Constraints.of(keywords)).system
-    row, high = len(system.offsets), system.high.copy()  # turnover is the last of the named quantities
-    high[row] = np.inf
-    return float(system.offsets[-1] + least(system.matrix[[row]].toarray()[0], system._replace(high=high))[0])

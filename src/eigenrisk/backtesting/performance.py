@@ -12,10 +12,12 @@ def volatility(returns: Floats, periods_per_year: float) -> float:
     return float(returns.std(ddof=1) * np.sqrt(periods_per_year))
 
 
-def performance(returns: Floats, market: Floats, risk_free: Floats, periods_per_year: float) -> dict[str, float]:
+def performance(
+    returns: Floats, market: Floats, followed: Floats, risk_free: Floats, periods_per_year: float
+) -> dict[str, float]:
     """Annualised figures. A book that lost everything has no ratios: its mean return would say nothing of that."""
     path, root = value_paths(returns, False), np.sqrt(periods_per_year)
-    excess, premium, active = returns - risk_free, market - risk_free, returns - market
+    excess, premium, active = returns - risk_free, market - risk_free, returns - followed
     beta = _ratio(np.cov(excess, premium)[0, 1], premium.var(ddof=1), _ROUNDING**2)
     ratios = {
         "sharpe": root * _ratio(excess.mean(), excess.std(ddof=1)),

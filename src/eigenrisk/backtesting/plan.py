@@ -138,8 +138,13 @@ class Plan:
                     f"There are no returns for {counted(len(lacking), 'asset')} of the {what}: {listing(lacking)}."
                 )
         cash_from = first.start if mandate.portfolio == "max_sharpe" else first.trade
+        cash = risk_free_returns(0 if options.risk_free is None else options.risk_free, panel, cash_from)
+        if options.risk_free is not None and not isinstance(options.risk_free, Real):
+            notes.append(f"Cash earned {cash[first.trade :].mean() * panel.periods_per_year:.2%} a year on average.")
+        market, repairs = (None, []) if options.market is None else market_returns(options.market, panel, first.trade)
         return cls(
-            replace(panel, notes=()),
+            # Sums are rounded in the order of memory, and this is the one that survives the trip to a worker.
+            replace(panel, values=np.asfortranarray(panel.values), notes=()),
             hierarchy,
             estimators,
             schedule,
@@ -149,10 +154,10 @@ class Plan:
             options.min_history or 0,
             options.cost,
             options.delisting_return,
-            risk_free_returns(0 if options.risk_free is None else options.risk_free, panel, cash_from),
-            None if options.market is None else market_returns(options.market, panel, first.trade),
+            cash,
+            market,
             np.isnan(panel.values).argmin(axis=0),
-            tuple(notes),
+            (*notes, *repairs),
         )
 
     def universe(self, step: Step) -> tuple[Panel, Integers]:

@@ -78,7 +78,7 @@ def _refit(plan: Plan, step: Step, names: tuple[str, ...], current: dict[str, Fl
             outcomes[name] = Outcome(weights, score, None, model.notes)
         except Exception as error:  # a user's own estimator may raise anything
             reason = str(error) if isinstance(error, EigenriskError) else f"{type(error).__name__}: {error}"
-            outcomes[name] = Outcome(_stand_in(len(columns), held), None, reason, ())
+            outcomes[name] = Outcome(plan.mandate.stand_in(evidence, held), None, reason, ())
     return Refit(columns, followed, outcomes, notes)
 
 
@@ -87,10 +87,3 @@ def _fitted(estimator: Contender, evidence: Evidence) -> RiskModel:
     if not model.assets.equals(assets):
         raise DataError(f"The model leaves out {listing(assets.difference(model.assets))}, which the others hold.")
     return model
-
-
-def _stand_in(count: int, held: Floats | None) -> Floats:
-    """Equal weights, which need no model. A turnover limit would forbid the trade, so there the holdings stay."""
-    if held is not None and held.sum() > 0:
-        return np.asarray(held / held.sum())
-    return np.full(count, 1 / count)

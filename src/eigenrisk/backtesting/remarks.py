@@ -22,6 +22,7 @@ _NEGLIGIBLE = 1e-3
 _DECIDING = 0.05
 DECIDED_BY_A_JUMP = f"that date makes over {_DECIDING:.0%} of the variance of"
 """The words that mark such a note, which the report repeats at its top."""
+_CONCENTRATED = 0.1
 _OTHER_UNITS = 2.5
 """A forecast that is off by this factor even for equal weights is most likely in other units."""
 
@@ -64,8 +65,9 @@ def require_a_result(runs: Sequence[Sequence[Refit]]) -> None:
 
 def remarks(plan: Plan, refits: Sequence[Refit], tracks: Mapping[str, Track], failures: pd.DataFrame) -> Iterator[str]:
     yield from _on_the_universe(plan, refits)
-    stand_in = "kept its holdings" if plan.mandate.limits_turnover else "held equal weights"
-    jumps: dict[tuple[int, int], list[str]] = {}
+    bounded = ", as nearly as the bounds allow," if set(plan.mandate.constraints) - {"long_only"} else ""
+    stand_in = "kept its holdings" if plan.mandate.limits_turnover else f"held equal weights{bounded}"
+    jumps: dict[tuple[int, int], dict[str, float]] = {}
     for name, track in tracks.items():
         if len(failed := failures[failures["estimator"] == name]):
             date, error = failed["date"].iloc[0], failed["error"].iloc[0]
@@ -92,20 +94,22 @@ def remarks(plan: Plan, refits: Sequence[Refit], tracks: Mapping[str, Track], fa
                 f"{name} traded more than max_turnover at {counted(over, 'refit')}, for changes in the universe, "
                 "to return within the other bounds, or after drift during a lag."
             )
-        for jump in _deciding_jumps(plan, refits, track):
-            jumps.setdefault(jump, []).append(name)
+        for row, column, weight in _deciding_jumps(plan, refits, track):
+            jumps.setdefault((row, column), {})[name] = weight
         if singular := sum(score.singular for score in track.scores if score):
             yield f"{name} has no likelihood on {counted(singular, 'window')}, as its covariance is singular."
+    advice = " If it is right, cap the weights (max_weight, --max-weight), or screen out shells and other quiet assets."
     for (row, column), names in jumps.items():
         move = format(plan.panel.values[row, column], "+.3g" if plan.panel.additive else "+,.0%")
         yield (
             f"{plan.panel.assets[column]} moved {move} on {day(plan.panel.dates[row])}, and {DECIDED_BY_A_JUMP} "
-            f"{listing(names)}. If the price is wrong, correct it or leave the asset out."
+            f"{listing(f'{name} (weight {weight:.0%})' for name, weight in names.items())}. If the price is wrong, "
+            f"correct it or leave the asset out.{advice if max(map(abs, names.values())) > _CONCENTRATED else ''}"
         )
 
 
-def _deciding_jumps(plan: Plan, refits: Sequence[Refit], track: Track) -> Iterator[tuple[int, int]]:
-    """The row and column of each extraordinary return of one asset that caused much of a strategy's variance."""
+def _deciding_jumps(plan: Plan, refits: Sequence[Refit], track: Track) -> Iterator[tuple[int, int, float]]:
+    """The row, column and weight of each extraordinary return that caused much of a strategy's variance."""
     squares, values, trades = track.returns**2, plan.panel.values, [step.trade for step in plan.steps]
     for row in (trades[0] + np.flatnonzero(squares > _DECIDING * squares.sum())).tolist():
         at = bisect_right(trades, row) - 1
@@ -113,7 +117,7 @@ def _deciding_jumps(plan: Plan, refits: Sequence[Refit], track: Track) -> Iterat
         column = int(refits[at].columns[gains.argmax()])
         usual = np.sqrt(np.nanmean(values[plan.steps[at].start : plan.steps[at].cut, column] ** 2))
         if 2 * gains.max() > abs(track.returns[row - trades[0]]) and abs(values[row, column]) > MOST_DEVIATIONS * usual:
-            yield row, column
+            yield row, column, float(track.weights[at][gains.argmax()])
 
 
 def _equal_bias(track: Track) -> float:

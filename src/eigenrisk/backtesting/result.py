@@ -175,7 +175,7 @@ class Backtest(Displayed):
         return self._contest.verdict
 
     def summary(self) -> pd.DataFrame:
-        """Estimators x figures, annualised. Alpha, beta and the information ratio are against ``reference``."""
+        """Estimators x figures, annualised. Alpha and beta are against ``reference``."""
         table = pd.DataFrame(
             [self._figures(track.returns, track) for track in self._tracks.values()], self.returns.columns
         )
@@ -198,16 +198,20 @@ class Backtest(Displayed):
 
     @property
     def reference(self) -> str:
-        """The column of ``benchmarks`` that alpha, beta and the information ratio are measured against."""
-        return FOLLOWED if FOLLOWED in self._benchmarks else EQUAL_WEIGHT if self._market is None else MARKET
+        """The column of ``benchmarks`` that alpha and beta are measured against.
+
+        So is the information ratio, unless there is a benchmark to follow.
+        """
+        return MARKET if self._market is not None else FOLLOWED if FOLLOWED in self._benchmarks else EQUAL_WEIGHT
 
     def _figures(self, returns: Floats, track: Track | None) -> dict[str, float]:
-        reference = self.benchmarks[self.reference].to_numpy()
+        followed = reference = self.benchmarks[self.reference].to_numpy()
         figures = {"volatility": volatility(returns, self._periods)}
         if FOLLOWED in self._benchmarks:
-            figures["tracking_error"] = volatility(returns - reference, self._periods)
+            followed = self._benchmarks[FOLLOWED].returns
+            figures["tracking_error"] = volatility(returns - followed, self._periods)
         if not self._additive:
-            figures |= performance(returns, reference, self._risk_free, self._periods)
+            figures |= performance(returns, reference, followed, self._risk_free, self._periods)
         if track is not None:
             figures["turnover"] = float(track.turnover[1:].mean()) if len(self._refits) > 1 else np.nan
             figures["leverage"] = float(track.leverage.mean())

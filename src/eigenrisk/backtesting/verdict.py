@@ -10,6 +10,9 @@ import pandas as pd
 from eigenrisk.backtesting.significance import SIGNIFICANCE, equal_variance, holm
 from eigenrisk.errors import listing
 
+_WIDE = 0.2
+"""A reduction that is not called a tie, even where the test cannot confirm it."""
+
 
 @dataclass(frozen=True, eq=False)
 class Contest:
@@ -45,7 +48,9 @@ class Contest:
 
     def _row(self, lower: str, higher: str, p_value: float) -> tuple[str, str, float, float, bool, str]:
         reduction = 1 - self._risks[lower] / self._risks[higher] if self._risks[higher] > 0 else 0.0
-        if np.isnan(p_value):
+        if lower in self._handicapped:
+            sentence = f"{lower} and {higher}: no fair comparison."
+        elif np.isnan(p_value):
             sentence = f"{lower} and {higher}: too little data to test the difference."
         elif p_value < SIGNIFICANCE:
             sentence = f"{_own(lower)} {self.measure} was {_lead(reduction, higher, p_value)}."
@@ -55,11 +60,14 @@ class Contest:
             sentence += f" That includes windows on which {' or '.join(failed)} failed."
         return lower, higher, reduction, p_value, p_value < SIGNIFICANCE and lower not in self._handicapped, sentence
 
+    def _size(self, name: str) -> str:
+        return format(self._risks[name], ".3g" if self.additive else ".2%")
+
     @property
     def verdict(self) -> str:
         if (best := self.best) is None:
             return "No estimator can be named best: each failed on a window that another handled."
-        size = format(self._risks[best], ".3g" if self.additive else ".2%")
+        size = self._size(best)
         caveat = "" if self.fitted[best].all() else ", with windows on which it failed"
         rivals = self.comparisons[self.comparisons["lower"] == best]
         rivals = rivals[~rivals["higher"].isin(self._handicapped)]
@@ -71,8 +79,12 @@ class Contest:
         if rivals["p_value"].isna().all():
             return f"{opening}, on too little data to test its lead."
         parts = []
-        if len(ties := rivals.loc[~rivals["significant"], "higher"]):
+        undecided, wide = rivals.loc[~rivals["significant"], "higher"], rivals["reduction"] > _WIDE
+        if len(ties := undecided[~wide]):
             parts.append(f"There is no detectable difference from {listing(ties, 4)}.")
+        if len(far := undecided[wide]):
+            sizes = listing((f"{name} ({self._size(name)})" for name in far), 4)
+            parts.append(f"The wide gap to {sizes} rests on too few dates to be significant.")
         if len(beaten := rivals[rivals["significant"]]):
             nearest, others = beaten.iloc[0], beaten["higher"].iloc[1:]
             parts.append(f"It was {_lead(nearest['reduction'], nearest['higher'], nearest['p_value'])}.")

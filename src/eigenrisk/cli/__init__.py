@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
+from eigenrisk import __version__
 from eigenrisk.errors import EigenriskError
 
 _COMMANDS = {
     "demo": "Write a report on a simulated market.",
     "report": "Write a report on a price file: risk, components, checks and a backtest.",
-    "check": "Show how a file is read, and what looks wrong in it.",
+    "check": "Show how a price file is read, and what looks wrong in it.",
     "pca": "Show the principal components.",
     "cluster": "Group the assets by how they move.",
     "fit": "Fit a risk model and save it.",
@@ -21,17 +22,11 @@ _COMMANDS = {
 _BAD_INPUT = 2
 
 
-def _version() -> str:
-    from importlib.metadata import version
-
-    return version("eigenrisk")
-
-
 def main(arguments: Sequence[str] | None = None) -> None:
     app = App(
         "eigenrisk",
         "Statistical risk models of asset returns.",
-        version=_version,
+        version=__version__,
         default_parameter=Parameter(negative=()),
         help_format="plaintext",
         result_action="return_none",

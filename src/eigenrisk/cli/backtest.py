@@ -1,11 +1,11 @@
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import pandas as pd
 from cyclopts import Parameter
 
-from eigenrisk.backtesting.membership import read_members
 from eigenrisk.backtesting.result import Backtest
 from eigenrisk.backtesting.sweeping import Sweep
 from eigenrisk.backtesting.sweeping import sweep as sweep_settings
@@ -14,11 +14,12 @@ from eigenrisk.cli.options import AS_FOUND, MODEL_HELP, Groups, Json, Prices, Re
 from eigenrisk.cli.output import print_json, print_line, print_notes, print_table, progress
 from eigenrisk.cli.overwriting import require_not_an_input
 from eigenrisk.cli.typed import by_name, fraction, rows_or_period
-from eigenrisk.data.holdings import read_weights
+from eigenrisk.data.cash import CashKind, one_column, read_cash
+from eigenrisk.data.members import read_benchmark, read_members
 from eigenrisk.data.reading import read_returns
 from eigenrisk.data.record import how_read, record_of
 from eigenrisk.data.writing import write_csv
-from eigenrisk.errors import SettingError
+from eigenrisk.errors import DataError, SettingError
 from eigenrisk.estimators.catalogue import estimator_named, setting_value
 
 Timing = Parameter(group="Timing")
@@ -41,6 +42,7 @@ def run(
     sweep: list[str] | None = None,
     market: str | None = None,
     risk_free: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    risk_free_kind: CashKind | None = None,
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
     json: Json = False,
     window: Annotated[int | None, Timing] = None,
@@ -70,9 +72,13 @@ def run(
     sweep
         Test one model at several values of a setting, such as n_factors=1,3,5 or window=252,504. May be repeated.
     market
-        What to measure alpha and beta against: a column of the prices, which then is not held, or a file.
+        What to measure alpha and beta against: a column of the prices, which then is not held, a file, or
+        FILE:COLUMN.
     risk_free
         A yearly rate such as 3%, or a column or file as for --market.
+    risk_free_kind
+        What that file holds, where it is not plain: each row's return, as a decimal or in percent; the prices of a
+        fund; or yearly yields in percent.
     output
         Write the strategies' returns to this CSV file.
     window
@@ -94,7 +100,7 @@ def run(
     portfolio
         By default min-variance, or min-tracking-error with --benchmark.
     benchmark
-        A file of weights to follow.
+        A file of weights to follow: by asset, or dates x assets.
     uncovered
         What to do with the benchmark's members that have no prices: stop, or spread their weight over the others.
     long_only
@@ -108,11 +114,12 @@ def run(
     max_turnover
         The most that buys and sells together may add up to at each refit.
     jobs
-        Processes to use. By default all cores, if the run is long enough to gain.
+        The most cores to use. By default all cores, if the run is long enough to gain.
     scheduler
         Run on the Dask cluster at this address, such as tcp://host:8786.
     """
-    require_not_an_input(output, *prices, groups, members, benchmark, market, risk_free)
+    series = (_file_and_column(text)[0] for text in (market, risk_free) if text)
+    require_not_an_input(output, *prices, groups, members, benchmark, *series)
     estimators = {name: estimator_named(name) for name in model or ()}
     if sweep and len(estimators) > 1:
         raise SettingError("--sweep varies one model. Give --model once.")
@@ -132,19 +139,29 @@ def run(
         name: fraction(f"--{name.replace('_', '-')}", text) for name, text in numbers.items() if text is not None
     }
     returns = reading.returns(prices)
+    dayfirst, kind = reading.dayfirst, "levels" if record_of(returns).kind == "levels" else None
     files = {
         "groups": groups_in(groups),
-        "benchmark": benchmark and read_weights(benchmark),
-        "market": _series(market, returns),
-        "risk_free": _rate(risk_free, returns),
+        "benchmark": benchmark and read_benchmark(benchmark, dayfirst),
+        "market": _series(
+            "--market",
+            market,
+            returns,
+            lambda path, name: one_column(read_returns(path, kind, dayfirst=dayfirst), name),
+        ),
+        "risk_free": _series(
+            "--risk-free", risk_free, returns, lambda path, name: read_cash(path, name, risk_free_kind, dayfirst)
+        ),
     }
+    if risk_free is not None and risk_free not in returns.columns and re.fullmatch(r"-?[\d.,]+ ?%?", risk_free):
+        files["risk_free"] = fraction("--risk-free", risk_free)
     options |= files | ({"long_only": True} if long_only else {})
     options |= {
         "window": window,
         "hold": rows_or_period(hold),
         "expanding": expanding,
         "lag": lag,
-        "members": members and read_members(members),
+        "members": members and read_members(members, dayfirst),
         "min_history": min_history,
         "uncovered": uncovered,
         "portfolio": (portfolio or ("min-tracking-error" if benchmark else "min-variance")).replace("-", "_"),
@@ -166,17 +183,27 @@ def run(
         write_csv(result.returns, output)
 
 
-def _series(text: str | None, returns: pd.DataFrame) -> object:
-    """A file's returns, or else the name of a column."""
-    if text is None or text in returns.columns or not Path(text).expanduser().exists():
+def _series(option: str, text: str | None, returns: pd.DataFrame, read: Callable[[str, str | None], object]) -> object:
+    """The name of a column of the returns, or what ``read`` finds in ``FILE`` or ``FILE:COLUMN``."""
+    if text is None or text in returns.columns:
         return text
-    return read_returns(text, kind="levels" if record_of(returns).kind == "levels" else None)
+    path, column = _file_and_column(text)
+    if not Path(path).expanduser().exists():
+        if Path(path).suffix.lower() in (".csv", ".xlsx", ".parquet"):
+            raise DataError(f"{option}: the file {path} does not exist. Check the path.")
+        return text
+    try:
+        return read(path, column)
+    except DataError as error:
+        elsewhere = " For this file, which that option does not reach, do so in Python." * bool(
+            re.search(r"--(kind|field|table|decimal|exclude)\b", str(error))
+        )
+        raise DataError(f"{option} {text}: {error}{elsewhere}") from None
 
 
-def _rate(text: str | None, returns: pd.DataFrame) -> object:
-    if text is not None and text not in returns.columns and re.fullmatch(r"-?[\d.,]+ ?%?", text):
-        return fraction("--risk-free", text)
-    return _series(text, returns)
+def _file_and_column(text: str) -> tuple[str, str | None]:
+    path, _, column = text.rpartition(":")
+    return (path, column) if path and not Path(text).expanduser().exists() else (text, None)
 
 
 def _formats(result: Backtest | Sweep) -> dict[str, str]:

@@ -21,7 +21,7 @@ def run(
     json: Json = False,
     reading: Reading = AS_FOUND,
 ) -> None:
-    """Show how a file is read, and what looks wrong in it.
+    """Show how a price file is read, and what looks wrong in it.
 
     Parameters
     ----------

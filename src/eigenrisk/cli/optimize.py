@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 from cyclopts import Parameter
 
-from eigenrisk.cli.holdings import ModelFile, Unit, holdings_in
+from eigenrisk.cli.holdings import ModelFile, Nav, Unit, holdings_in
 from eigenrisk.cli.options import Json, groups_in
 from eigenrisk.cli.output import print_json, print_notes, print_table
 from eigenrisk.cli.overwriting import require_not_an_input
@@ -23,6 +23,7 @@ from eigenrisk.portfolio.optimisation import max_sharpe, min_tracking_error, min
 
 Number = Annotated[str | None, Parameter(group="Constraints", allow_leading_hyphen=True)]
 Bounds = Annotated[list[str] | None, Parameter(group="Constraints")]
+_NEGLIGIBLE = 5e-4
 
 
 def run(
@@ -43,6 +44,8 @@ def run(
     uncovered: Uncovered = "error",
     groups: Path | None = None,
     unit: Unit = None,
+    column: str | None = None,
+    nav: Nav = None,
     top: int = 10,
     json: Json = False,
 ) -> None:
@@ -78,6 +81,8 @@ def run(
         What to do with the benchmark's members outside the model: stop, leave them out, or stand in group averages.
     groups
         A table with the groups of those members, for --uncovered group.
+    column
+        The column of --current to take.
     top
         How many of the largest weights to show.
     """
@@ -87,7 +92,7 @@ def run(
         raise SettingError("--benchmark and --expected-returns set different aims. Give one of them.")
     fitted, labels = load(model), groups_in(groups)
     levels = fitted.history.additive
-    held = holdings_in(current, levels, unit)
+    held = holdings_in(current, levels, unit, column, nav)
     index = holdings_in(benchmark, levels, unit if levels else None)
     lowest = np.full(len(fitted.assets), _number("--min-weight", min_weight, -np.inf))
     highest = np.full(len(fitted.assets), _number("--max-weight", max_weight, np.inf))
@@ -118,13 +123,16 @@ def run(
     table = weights.rename_axis("asset").to_frame()
     found = risk(fitted, weights, index, tails="normal", uncovered=uncovered, groups=labels)
     figures = found.summary().filter(["volatility", "tracking_error", "gross_weight"])
+    spent = []
     if held is not None:
         table["current"] = weight_vector(held, fitted.assets, fractions=False, what="current portfolio")
         table["trade"] = table["weight"] - table["current"]
         figures["turnover"] = table["trade"].abs().sum()
+        if (idle := table["trade"].sum()) > _NEGLIGIBLE and not levels:
+            spent = [f"The weights are fully invested, so the trades also spend the {idle:.2%} that is in cash."]
     if output:
         write_csv(table[["weight"]], output)
-    print_notes(how_read(held), how_read(index), found.notes)
+    print_notes(how_read(held), how_read(index), found.notes, spent)
     if json:
         print_json({**dict(zip(figures.index, figures, strict=True)), "weights": weights, "trades": table.get("trade")})
         return

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from eigenrisk.cli.holdings import Unit, holdings_in
+from eigenrisk.cli.holdings import Nav, Unit, holdings_in
 from eigenrisk.cli.options import AS_FOUND, Groups, Json, Prices, Reading, groups_in
 from eigenrisk.cli.output import print_json, print_line, print_notes, progress
 from eigenrisk.cli.overwriting import require_not_an_input
@@ -32,6 +32,7 @@ def run(
     uncovered: Annotated[Uncovered, Portfolio] = "error",
     unit: Annotated[Unit, Portfolio] = None,
     column: Annotated[str | None, Portfolio] = None,
+    nav: Annotated[Nav, Portfolio] = None,
     window: Annotated[int | None, Backtest] = None,
     hold: Annotated[str | None, Backtest] = None,
     long_only: Annotated[bool, Backtest] = False,
@@ -62,7 +63,7 @@ def run(
     no_backtest
         Leave out the backtest, which takes most of the time.
     jobs
-        Processes to use. By default all cores, if the run is long enough to gain.
+        The most cores to use. By default all cores, if the run is long enough to gain.
     """
     files = {"groups": groups, "holdings": holdings, "benchmark": benchmark}
     require_not_an_input(output, *prices, *files.values())
@@ -71,6 +72,7 @@ def run(
         "uncovered": None if uncovered == "error" else uncovered,
         "unit": unit,
         "column": column,
+        "nav": nav,
         "window": window,
         "hold": hold,
         "long_only": long_only or None,
@@ -86,7 +88,7 @@ def run(
         return report(
             returns,
             groups_in(groups),
-            holdings_in(holdings, levels, unit, column),
+            holdings_in(holdings, levels, unit, column, nav),
             holdings_in(benchmark, levels, unit if levels else None),
             uncovered=uncovered,
             window=window,

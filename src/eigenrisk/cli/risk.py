@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 import pandas as pd
 from cyclopts import Parameter
 
-from eigenrisk.cli.holdings import ModelFile, Unit, holdings_in
+from eigenrisk.cli.holdings import ModelFile, Nav, Unit, holdings_in
 from eigenrisk.cli.options import Json, groups_in
 from eigenrisk.cli.output import print_json, print_notes, print_table
 from eigenrisk.cli.typed import by_name, fraction
@@ -35,6 +35,7 @@ def run(
     groups: Path | None = None,
     unit: Unit = None,
     column: str | None = None,
+    nav: Nav = None,
     json: Json = False,
 ) -> None:
     """Show a portfolio's risk and where it comes from.
@@ -75,7 +76,7 @@ def run(
     levels = fitted.history.additive
     # The unit of sensitivities cannot be told from a file, so there --unit covers every file.
     shared_unit = unit if levels else None
-    weights, index = holdings_in(holdings, levels, unit, column), holdings_in(benchmark, levels, shared_unit)
+    weights, index = holdings_in(holdings, levels, unit, column, nav), holdings_in(benchmark, levels, shared_unit)
     shocks = _shocks(stress, levels)
     found = risk(
         fitted,
@@ -100,7 +101,7 @@ def run(
     notes = [*how_read(weights), *how_read(index), *found.notes]
     tables = [(found.title, found.summary().to_frame().T.set_axis([""]))]
     for name, table in splits.items():
-        tables.append(_largest(f"By {name}", table, "contribution" if index is None else "active_contribution", top))
+        tables.append(_largest(f"By {name}", table, top))
 
     files = {
         Path(name).stem: holdings_in(Path(name), levels, shared_unit) for name in exposure or () if Path(name).is_file()
@@ -117,11 +118,11 @@ def run(
             fitted, weights, shocks, portfolios=files, benchmark=index, uncovered=uncovered, groups=labels
         )
         result["stress"] = {"total": outcome.total, "active": outcome.active, "by_asset": outcome.by_asset}
-        tables.append(_largest(outcome.title, outcome.by_asset, "contribution", top))
+        tables.append(_largest(outcome.title, outcome.by_asset, top))
         notes += outcome.notes
     if previous_model or previous_holdings:
         earlier = load(previous_model) if previous_model else fitted
-        held = holdings_in(previous_holdings or holdings, levels, unit, column)
+        held = holdings_in(previous_holdings or holdings, levels, unit, column, nav)
         change = risk_change(earlier, held, fitted, weights, benchmark=index, uncovered=uncovered, groups=labels)
         result["change"] = {**change.summary().to_dict(), "by_asset": change.by_asset}
         tables.append((change.title, change.summary().to_frame().T.set_axis([""])))
@@ -153,6 +154,9 @@ def _format(column: str, additive: bool) -> str:
     return "z.3f" if column.endswith("exposure") else "z.2%"
 
 
-def _largest(title: str, table: pd.DataFrame, column: str, count: int) -> tuple[str, pd.DataFrame]:
+def _largest(title: str, table: pd.DataFrame, count: int) -> tuple[str, pd.DataFrame]:
     sums = [str(name) for name in table if str(name).endswith(("weight", "contribution", "share"))]
-    return title, with_the_rest(table, column, count, sums).rename_axis(str(table.index.name or "asset"))
+    # Beside a benchmark, a row may matter to either total.
+    merit = table.filter(regex="risk_share$" if "risk_share" in table else "contribution$").abs().max(axis=1)
+    shown = with_the_rest(table.assign(merit=merit), "merit", count, sums).drop(columns="merit")
+    return title, shown.rename_axis(str(table.index.name or "asset"))

@@ -8,7 +8,7 @@ from eigenrisk.data.dates import day
 from eigenrisk.data.frames import as_frame, dated, in_date_order, is_square, numbers_of, refuse_cells, require_distinct
 from eigenrisk.data.panel import Panel
 from eigenrisk.data.record import Finding, Record, finding_lines, option, record_of
-from eigenrisk.data.ticks import TWOFOLD, kept_leaps, without_bad_ticks
+from eigenrisk.data.ticks import LEAST_SPLIT, kept_leaps, without_bad_ticks
 from eigenrisk.data.units import require_changes, require_returns
 from eigenrisk.errors import DataError, counted
 from eigenrisk.linalg.arrays import Flags, Floats
@@ -53,7 +53,7 @@ def examine(returns: object, periods_per_year: float | None = None, *, undated: 
             "The dates are not evenly daily, weekly, monthly, quarterly or yearly, so volatility cannot be annualised. "
             f"Give the number of rows in a year, such as {option('periods_per_year', 26)} for fortnights."
         )
-    leaps = kept_leaps(values[:, leaping], dates, assets[leaping], least=TWOFOLD) if leaping.any() else []
+    leaps = kept_leaps(values[:, leaping], dates, assets[leaping]) if leaping.any() else []
     pinned = returns.copy(deep=False) if isinstance(returns, pd.DataFrame) else None
     return Panel(
         values, dates, assets, periods, additive, (*record.notes, *notes, *finding_lines(repairs + leaps)), pinned
@@ -76,7 +76,7 @@ def arranged(frame: pd.DataFrame) -> tuple[Floats, pd.Index, pd.Index, list[str]
 def screened(
     values: Floats, dates: pd.Index, assets: pd.Index, record: Record, periods_per_year: float | None = None
 ) -> tuple[Floats, pd.Index, list[Finding], Flags]:
-    """Returns on one calendar and without bad ticks, the repairs made, and the assets that ever halve or double.
+    """Returns on one calendar and without bad ticks, the repairs made, and the assets that ever leap as in a split.
 
     Values that are not returns raise.
     """
@@ -102,7 +102,7 @@ def screened(
         require_returns(values, low, high, dates, assets, periods_per_year or periods_of(dates, record), record.size)
         values, ticks = without_bad_ticks(values, low, high, dates, assets)
         repairs += ticks
-    leaping = ((high >= TWOFOLD - 1) | (low <= 1 / TWOFOLD - 1)) & (not additive)
+    leaping = ((high >= LEAST_SPLIT - 1) | (low <= 1 / LEAST_SPLIT - 1)) & (not additive)
     if not ragged:
         return values, dates, repairs, leaping
     values, dates, folds = on_common_calendar(values, dates, additive)

@@ -16,7 +16,8 @@ MISSING = (
     r"n[/.]?[acdm]\.?|n\.?\s?a\.?|-?nan|nat|null|none|nil|missing|no data|not available|holiday|closed"
 )
 _CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩]|USD|EUR|GBP|GBX|GBp|CHF|JPY|CAD|AUD|SEK|NOK|DKK|kr\.?|zł"
-_DECORATION = rf"{_CURRENCY}|[%\s'\x{{2019}}\x{{a0}}\x{{202f}}\x{{2009}}]"
+_DECORATION = _CURRENCY + "|[%\\s'\u2019\u00a0\u202f\u2009]"
+_NEGATIVE = r"^\((.+)\)$|^([\d.,]+)-$|" + "^[\N{MINUS SIGN}\N{EN DASH}]"
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
 _SPELLINGS = {
     ".": rf"[-+]?(?:(?:[1-9]\d{{0,2}}(?:,\d{{2,3}})*,\d{{3}}|\d+)(?:\.\d*)?|\.\d+){_EXPONENT}",
@@ -68,7 +69,7 @@ def parse_numbers(cells: pd.DataFrame, decimal: str | None = None, separator: st
     bare = written
     if odd.any():
         cleaned = written[odd].str.replace(_DECORATION, "", regex=True)
-        cleaned = cleaned.str.replace(r"^\((.+)\)$|^([\d.,]+)-$|^[\x{2212}\x{2013}]", r"-\1\2", regex=True)
+        cleaned = cleaned.str.replace(_NEGATIVE, r"-\1\2", regex=True)
         bare = written.mask(odd, cleaned)
     fits = {mark: bare.str.fullmatch(spelling).to_numpy(dtype=bool) for mark, spelling in _SPELLINGS.items()}
     mark = decimal or _decimal_mark(bare, fits["."], fits[","], separator)

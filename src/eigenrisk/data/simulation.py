@@ -64,7 +64,8 @@ def simulate(
 
     width = max(2, len(str(place[-1] + 1)))
     assets = pd.Index([f"{prefixes[s]}{p + 1:0{width}}" for s, p in zip(sector, place, strict=True)], name="asset")
-    dates = pd.date_range(end=_LAST_DATE, periods=n_periods, freq=_CALENDARS[periods_per_year], name="date")
+    step = pd.tseries.frequencies.to_offset(_CALENDARS[periods_per_year])
+    dates = pd.date_range(end=step.rollback(pd.Timestamp(_LAST_DATE)), periods=n_periods, freq=step, name="date")
     labels = {"sector": np.array(list(_SECTORS))[sector], "industry": np.concatenate(industries)[industry]}
     return pd.DataFrame(returns, dates, assets), pd.DataFrame(labels, assets)
 

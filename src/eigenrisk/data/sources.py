@@ -68,6 +68,7 @@ def sources(paths: Location | Iterable[Location]) -> Iterator[Source]:
                 if path.is_dir()
                 else [path]
             )
+            _refuse_a_model(path.name, [file.name for file in files])
             if not files:
                 raise DataError(f"The folder {path} holds no CSV, Excel or Parquet file. Check the path.")
             for file in files:
@@ -82,6 +83,12 @@ def sources(paths: Location | Iterable[Location]) -> Iterator[Source]:
             raise DataError(
                 f"Cannot read {path}: {reason}. Check that it is whole and that you may open it."
             ) from error
+
+
+def _refuse_a_model(name: str, members: list[str]) -> None:
+    """Its tables have dates and numbers, so its factors would pass for assets."""
+    if {"loadings", "factor_covariance", "remainder"} <= {PurePath(member).stem for member in members}:
+        raise DataError(f"{name} is a saved model, which load, risk and optimize take. Give the file of data here.")
 
 
 def _is_data(path: PurePath) -> bool:
@@ -118,6 +125,7 @@ def _members(source: Source) -> Iterator[Source]:
     with zipfile.ZipFile(io.BytesIO(source.content)) as archive:
         require_size(source.name, sum(member.file_size for member in archive.infolist()))
         names = sorted(archive.namelist())
+        _refuse_a_model(source.name, names)
         if "[Content_Types].xml" in names or "mimetype" in names:
             for name in names:
                 with archive.open(name) as part:

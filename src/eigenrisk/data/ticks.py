@@ -12,6 +12,8 @@ from eigenrisk.linalg.arrays import Floats
 
 TWOFOLD = 1.85
 """A 2-for-1 split, less the day's own move."""
+LEAST_SPLIT = 1.45
+"""The same for 3-for-2."""
 _SURE_LEAP = 4.0
 _UNIT_LEAP = 50.0
 _LONGEST_UNIT_SLIP = 10
@@ -53,11 +55,10 @@ def _leaps(moves: Floats) -> list[int]:
     return np.flatnonzero(leaps).tolist()
 
 
-def kept_leaps(
-    values: Floats, dates: pd.Index, assets: pd.Index, *, additive: bool = False, least: float = 1.45
-) -> list[Finding]:
-    """Moves far beyond an asset's usual ones, largest first. A price must change by a factor of ``least``."""
-    rows, columns = np.nonzero(np.abs(values) > 0 if additive else (values > least - 1) | (values < 1 / least - 1))
+def kept_leaps(values: Floats, dates: pd.Index, assets: pd.Index, *, additive: bool = False) -> list[Finding]:
+    """Moves far beyond an asset's usual ones, largest first."""
+    large = np.abs(values) > 0 if additive else (values > LEAST_SPLIT - 1) | (values < 1 / LEAST_SPLIT - 1)
+    rows, columns = np.nonzero(large)
     leaping, places = np.unique(columns, return_inverse=True)
     own = values[:: len(values) // 500 + 1, leaping]
     usual = np.where(np.count_nonzero(~np.isnan(own), axis=0) >= 20, sizes(own), np.inf if additive else 0)

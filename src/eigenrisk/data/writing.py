@@ -14,6 +14,7 @@ from eigenrisk.errors import DataError
 
 # A name that already starts with apostrophes gains one more, so that taking one off always restores it.
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
+_NOT_CSV = (".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".pq", ".json", ".zip", ".gz", ".html")
 
 
 @contextmanager
@@ -64,6 +65,8 @@ def csv_text(table: pd.DataFrame | pd.Series) -> str:
 
 
 def write_csv(table: pd.DataFrame | pd.Series, path: str | os.PathLike[str]) -> None:
+    if (ending := Path(path).suffix.lower()) in _NOT_CSV:
+        raise DataError(f"Cannot write {path}: tables are written as CSV. End the name in .csv, not {ending}.")
     text = csv_text(table)
     with whole_file(path) as draft:
         # Without the byte-order mark, Excel garbles names that are not ASCII.

@@ -11,13 +11,13 @@ from eigenrisk.data.names import name_order
 from eigenrisk.diagnostics.null import simulations
 from eigenrisk.diagnostics.pairs import Correlations, affordable, correlations, unit_length, varying
 from eigenrisk.display import Displayed
-from eigenrisk.errors import DataError, SettingError, counted, require_count
+from eigenrisk.errors import DataError, counted, require_count
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.eigen import gram_eigenvalues
 from eigenrisk.linalg.factor_rules import marchenko_pastur
 from eigenrisk.linalg.memory import require_room
 from eigenrisk.linalg.random_matrix import MOST_COUNTED, count_above_edge, countable, noise_edge
-from eigenrisk.model.risk_model import RiskModel
+from eigenrisk.model.risk_model import RiskModel, require_model
 
 _CONFIDENCE = 0.995
 _WORK = 2e10
@@ -90,8 +90,7 @@ def residual_spectrum(
     n_simulations
         By default from 6 to 40: the more, the smaller the universe.
     """
-    if not isinstance(model, RiskModel):
-        raise SettingError(f"This checks a fitted model, such as fit(returns), not a {type(model).__name__}.")
+    require_model(model)
     require_count("seed", seed, 0)
     order, z = name_order(model.assets), model.standardised.z
     portfolios = _eigenportfolios(model, n_factors)[order]

@@ -1,5 +1,8 @@
 """The default model in one call."""
 
+from eigenrisk.errors import SettingError
+from eigenrisk.estimators.base import Estimator
+from eigenrisk.estimators.catalogue import MODELS
 from eigenrisk.estimators.nested.estimator import NestedFactors
 from eigenrisk.model.risk_model import RiskModel
 
@@ -8,4 +11,8 @@ def fit(
     returns: object, groups: object = None, *, periods_per_year: float | None = None, previous: RiskModel | None = None
 ) -> RiskModel:
     """Fit the default model, ``NestedFactors()``. The arguments are those of every estimator's ``fit``."""
+    if isinstance(groups, Estimator) or (isinstance(groups, str) and groups in MODELS):
+        raise SettingError(
+            "The second argument is the groups. For another model, use its own fit: HPCA().fit(returns)."
+        )
     return NestedFactors().fit(returns, groups, periods_per_year=periods_per_year, previous=previous)

@@ -125,6 +125,9 @@ class RiskModel(Displayed):
         precision = 1 / (structure.diagonal * len(self.assets))
         core = precision @ structure.core_loadings**2 * structure.core_covariance.diagonal()
         shares = pd.Series(np.r_[core, precision @ structure.local_root.power(2)], self.factors, dtype=float)
+        if COMMON_BETA in shares:
+            common = shares.pop(COMMON_BETA)
+            shares.iloc[0] += common
         return shares[shares > 0].sort_values(ascending=False, kind="stable").to_frame("share of variance")
 
     def factor_paths(self, volatility: float = 0.1) -> pd.DataFrame:
@@ -213,3 +216,8 @@ class RiskModel(Displayed):
 
     def _display(self) -> tuple[str, pd.DataFrame]:
         return self.title, self.summary().head(FACTORS_SHOWN)
+
+
+def require_model(given: object) -> None:
+    if not isinstance(given, RiskModel):
+        raise SettingError(f"Give a fitted model first, such as fit(returns), not a {type(given).__name__}.")

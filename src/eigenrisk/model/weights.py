@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from eigenrisk.data.frames import as_frame
-from eigenrisk.data.holdings import is_cash
+from eigenrisk.data.instruments import is_cash
 from eigenrisk.data.names import match_names, near_matches
 from eigenrisk.errors import DataError, counted, listing
 from eigenrisk.linalg.arrays import Floats, Integers

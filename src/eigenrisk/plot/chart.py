@@ -8,8 +8,9 @@ import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import update_wrapper
-from typing import TYPE_CHECKING, Generic, ParamSpec
+from typing import TYPE_CHECKING, Generic, ParamSpec, get_args, get_origin
 
+from eigenrisk.errors import SettingError
 from eigenrisk.plot.style import TEMPLATE, Properties, literal
 
 if TYPE_CHECKING:
@@ -52,4 +53,9 @@ class Drawing(Generic[P]):
         update_wrapper(self, chart, assigned=("__module__", "__name__", "__qualname__", "__doc__"))
 
     def __call__(self, *arguments: P.args, **keywords: P.kwargs) -> "Figure":
+        kind = next(iter(self.chart.__annotations__.values()))
+        kinds = tuple(get_origin(each) or each for each in get_args(kind) or (kind,))
+        if arguments and not isinstance(arguments[0], kinds):
+            wanted, given = " or ".join(each.__name__ for each in kinds), type(arguments[0]).__name__
+            raise SettingError(f"plot.{self.chart.__name__} draws a {wanted}, not a {given}.")
         return self.chart(*arguments, **keywords).figure()

@@ -115,7 +115,7 @@ def hover(*lines: str) -> str:
 
 def risk_format(additive: bool) -> str:
     """Returns show as percentages, and changes in levels in their own unit."""
-    return ".3~g" if additive else ".2~%"
+    return ",.3~r" if additive else ".2~%"
 
 
 def risk_unit(additive: bool) -> str:

@@ -15,14 +15,15 @@ from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.linalg.arrays import Integers
 from eigenrisk.linalg.blocks import BlockDiagonal
 from eigenrisk.linalg.covariance import FactorCovariance
-from eigenrisk.model.risk_model import RiskModel
+from eigenrisk.model.risk_model import RiskModel, require_model
 from eigenrisk.model.weights import Book, line_up, require_covered
 
 Uncovered = Literal["error", "drop", "group"]
 
 _CHOICES = (
-    'Correct the names, leave them out with uncovered="drop" (--uncovered drop), or let their groups\' averages '
-    'stand in with uncovered="group" and groups= (--uncovered group --groups FILE).'
+    'Correct the names (a money-market fund is "Cash"), leave them out with uncovered="drop" '
+    '(--uncovered drop), or let their groups\' averages stand in with uncovered="group" and groups= '
+    "(--uncovered group --groups FILE)."
 )
 
 
@@ -30,6 +31,7 @@ def cover(
     model: RiskModel, holdings: Mapping[str, object], uncovered: Uncovered, groups: object
 ) -> tuple[RiskModel, dict[str, Book]]:
     """The model, with any stand-ins as further assets, and each of ``holdings`` that is not None lined up with it."""
+    require_model(model)
     require_choice("uncovered", uncovered, ("error", "drop", "group"))
     books = {
         what: line_up(weights, model.assets, fractions=not model.history.additive, what=what)

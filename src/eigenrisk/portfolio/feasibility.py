@@ -106,3 +106,11 @@ def _described(bound: Bounded) -> str:
 
 def _shown(value: float, percent: bool = True) -> str:
     return f"{round(100 * value, 8) + 0:.6g}%" if percent else f"{value + 0:.4g}"
+
+
+def least_turnover(limits: Limits) -> float:
+    """What it takes to meet the other constraints; NaN if nothing does."""
+    system = limits.system
+    row, high = len(system.offsets), system.high.copy()  # turnover is the last of the named quantities
+    high[row] = np.inf
+    return float(system.offsets[-1] + least(system.matrix[[row]].toarray()[0], system._replace(high=high))[0])

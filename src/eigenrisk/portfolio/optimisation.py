@@ -7,7 +7,7 @@ from eigenrisk.data.names import match_names
 from eigenrisk.data.record import Record
 from eigenrisk.errors import DataError, InfeasibleError, NumericalError, counted, listing
 from eigenrisk.linalg.arrays import Floats
-from eigenrisk.model.risk_model import RiskModel
+from eigenrisk.model.risk_model import RiskModel, require_model
 from eigenrisk.model.weights import numbers_by_asset
 from eigenrisk.portfolio.constraints import Constraints
 from eigenrisk.portfolio.coverage import Uncovered, cover
@@ -74,6 +74,7 @@ def max_sharpe(model: RiskModel, expected_returns: object, **constraints: object
 
 
 def _limits(model: RiskModel, keywords: dict[str, object]) -> Limits:
+    require_model(model)
     limits = Limits.of(model, Constraints.of(keywords))
     require_reachable(limits, model.assets)
     return limits

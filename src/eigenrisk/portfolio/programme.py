@@ -52,7 +52,7 @@ def solved(structure: FactorCovariance, system: System, target: Floats) -> Solut
 
     solver = piqp.DenseSolver() if dense else piqp.SparseSolver()
     settings = solver.settings
-    settings.max_iter = 80
+    settings.max_iter = 250
     solver.setup(hessian, costs, equations, sides, inequalities, low[ranged], high[ranged], lower, upper)
     for accuracy in _ACCURACIES:
         settings.eps_duality_gap_abs = settings.eps_duality_gap_rel = accuracy

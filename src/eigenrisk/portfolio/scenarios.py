@@ -15,7 +15,7 @@ from eigenrisk.errors import DataError, SettingError, listing
 from eigenrisk.hierarchy.lookup import GroupFinder
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.linalg.memory import require_room
-from eigenrisk.model.risk_model import RiskModel
+from eigenrisk.model.risk_model import RiskModel, require_model
 from eigenrisk.model.weights import numbers_by_asset
 from eigenrisk.portfolio.attribution import largest
 from eigenrisk.portfolio.coverage import Uncovered, cover
@@ -67,6 +67,7 @@ def exposures(
     benchmark
         Adds the same columns for the active portfolio.
     """
+    require_model(model)
     if portfolios is None:
         model = replace(model, hierarchy=model.hierarchy and model.hierarchy.top(1))
         portfolios = GroupFinder(model.hierarchy).names or MARKET
@@ -107,12 +108,13 @@ def stress(
     portfolios
         Further portfolios that can be shocked: a frame of assets x portfolios, or a dict of name to weights.
     """
+    require_model(model)
     if not isinstance(shocks, Mapping | pd.Series):
         raise SettingError(f'shocks must be a dict such as {{"Energy": -0.1}}, not {type(shocks).__name__}.')
     sizes = numbers_by_asset(shocks, model.assets, "The shocks")
     most = np.inf if model.history.additive else 1
     for name, size in sizes[~(np.isfinite(sizes) & (sizes.abs() <= most))].iloc[:1].items():
-        raise SettingError(f"The shock to {name} is {size:g}. Give a decimal from -1 to 1: -0.1 for a fall of 10%.")
+        raise SettingError(f"The shock to {name} is {size:g}. Shocks run from -1 to 1: -0.1 is a fall of 10%.")
     if sizes.index.has_duplicates:
         raise SettingError(f"There are two shocks to {listing(sizes.index[sizes.index.duplicated()])}. Keep one.")
     given, wanted = {} if portfolios is None else _by_name(portfolios), sizes.to_numpy()
@@ -162,7 +164,7 @@ class _Scene:
             if own is not None:
                 self.matrix[:, column] = books[f'portfolio "{name}"'].weights
                 continue
-            members = _members(name, model.assets, finder, also_known)
+            members = _members(name, model, finder, also_known)
             if len(members) == 1 and name != (asset := model.assets[members[0]]):
                 self.notes.append(f"Took {name} to mean the asset {asset}.")
             self.matrix[members, column] = 1 / len(members)
@@ -186,7 +188,8 @@ class _Scene:
         return np.asarray(self._root @ (self._root.T @ x))
 
 
-def _members(name: object, assets: pd.Index, finder: GroupFinder, also_known: Sequence[object]) -> Integers:
+def _members(name: object, model: RiskModel, finder: GroupFinder, also_known: Sequence[object]) -> Integers:
+    assets = model.assets
     if name in finder:
         return finder.members(name)
     if (row := match_names([name], assets))[0] >= 0:
@@ -200,6 +203,10 @@ def _members(name: object, assets: pd.Index, finder: GroupFinder, also_known: Se
         return row
     if folded(name) == folded(MARKET):
         return np.arange(len(assets))
+    if folded(name) in map(folded, model.factors):
+        raise SettingError(
+            f'"{name}" is a factor, and only portfolios, groups and assets can be named. Name those that it stands for.'
+        )
     raise unknown_name("portfolio, group or asset", name, [*also_known, MARKET, *finder.names, *assets])
 
 

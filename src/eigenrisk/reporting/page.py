@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.metadata import version
 from os import PathLike
 
+from eigenrisk import __version__
 from eigenrisk.backtesting import walk
 from eigenrisk.backtesting.schedule import Schedule, default_hold, default_window
 from eigenrisk.data.auditing import audit
@@ -46,7 +46,7 @@ class Report:
 
     @cached_property
     def html(self) -> str:
-        return render({**vars(self), "version": version("eigenrisk")})
+        return render({**vars(self), "version": __version__})
 
     @property
     def content(self) -> bytes:
@@ -160,7 +160,7 @@ def report(
         f"{counted(len(model.assets), 'asset')}, fitted on the {span(model.history)}.",
         f"Structure, components and checks: {counted(len(market.panel.assets), 'asset')}, over the {span(panel)}.",
         f"Annual figures count {panel.periods_per_year:g} periods a year.",
-        f"Version: eigenrisk {version('eigenrisk')}.",
+        f"Version: eigenrisk {__version__}.",
     ]
     chosen = {"uncovered": uncovered, "window": window, "hold": hold, "long_only": long_only, "backtest": backtest}
     command = command or _call(inputs, chosen | {"periods_per_year": periods_per_year})

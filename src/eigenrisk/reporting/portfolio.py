@@ -56,7 +56,9 @@ def _headlines(risk: Risk) -> list[tuple[str, str, str]]:
 def _answers(risk: Risk) -> dict[str, str]:
     additive = risk.model.history.additive
     size, unit = risk_spec(additive), " in the data's units" if additive else ""
-    total = f"The portfolio's forecast volatility is {shown(risk.volatility, size)} a year{unit}.{_sources(risk, '')}"
+    length = counted(len(risk.model.history.dates), period(risk.model.periods_per_year))
+    total = f"The portfolio's forecast volatility is {shown(risk.volatility, size)} a year{unit}, "
+    total += f"by a model of the last {length}.{_sources(risk, '')}"
     if len(risk.uncovered):
         weight = shown(risk.uncovered.abs().sum(), ".4g" if additive else ".1%")
         total += f" The model does not cover {counted(len(risk.uncovered), 'holding')}, with a weight of {weight}."

@@ -70,6 +70,8 @@ def shown(value: float, spec: str) -> str:
         return "\N{EN DASH}"
     if spec == "p":
         return "< 0.001" if value < 0.001 else f"{value:.3f}"
+    if spec.endswith("g") and abs(value) >= 999.5:
+        spec = ",.0f"
     return format(float(value), f"z{spec}").replace("-", "\N{MINUS SIGN}")
 
 

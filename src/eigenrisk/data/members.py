@@ -1,0 +1,62 @@
+"""Tables of who is in a universe or a benchmark, by date."""
+
+import re
+
+import pandas as pd
+
+from eigenrisk.data.frames import holds_dates, require_dates
+from eigenrisk.data.holdings import read_weights
+from eigenrisk.data.listings import Listing, one_source, read_listing
+from eigenrisk.data.reading import read_table
+from eigenrisk.data.sources import Location, naming
+from eigenrisk.data.vocabulary import asset_rank, squeezed
+from eigenrisk.errors import DataError
+
+_START = re.compile(r"^(date)?(start|from|added|entry)(date)?$")
+_END = re.compile(r"^(date)?(end|to|thru|removed|exit)(date)?$")
+FLAGS = {"true": 1, "yes": 1, "x": 1, "false": 0, "no": 0, "": 0}
+
+
+def spell_columns(frame: pd.DataFrame) -> list[str]:
+    """The headings of the start and the end, if the table has one of each."""
+    found = [[name for name in frame.columns if word.match(squeezed(str(name)))] for word in (_START, _END)]
+    return [*found[0], *found[1]] if len(found[0]) == len(found[1]) == 1 else []
+
+
+def spell_dates(spells: pd.DataFrame, dayfirst: bool | None = None) -> pd.DataFrame:
+    """Two columns as days, with NaT for an open end. They are read together, so one date settles the order in all."""
+    stamps = pd.concat([column for _, column in spells.items()], ignore_index=True)
+    given = stamps[stamps.notna() & (stamps != "")]
+    parsed = require_dates(pd.Index(given.tolist()), dayfirst)[0] if len(given) else pd.DatetimeIndex([])
+    days = pd.Series(parsed.normalize().as_unit("us"), given.index).reindex(stamps.index)
+    return pd.DataFrame(days.to_numpy().reshape(2, -1).T, spells.index, spells.columns)
+
+
+def read_members(path: Location, dayfirst: bool | None = None) -> pd.DataFrame:
+    """One row a spell, or dates x assets."""
+    source = one_source(path)
+    with naming(source):
+        table = read_listing(source, _START)
+        if ends := spell_columns(table.cells):
+            return spell_dates(table.cells.set_index(table.key)[ends], dayfirst)
+        if not _is_dates_by_assets(table):
+            raise DataError(
+                "A membership table has the columns asset, start and end, or else a row for each date and a column "
+                "for each asset, with 1 for a member."
+            )
+    in_words = table.cells.map(str.lower).isin(FLAGS.keys() - {""}).any(axis=None)
+    return table.cells if in_words else read_table(path, dayfirst=dayfirst)
+
+
+def read_benchmark(path: Location, dayfirst: bool | None = None) -> pd.DataFrame | pd.Series:
+    """Weights by asset, or dates x assets."""
+    source = one_source(path)
+    with naming(source):
+        dated = _is_dates_by_assets(read_listing(source, re.compile("weight|value")))
+    return read_table(path, dayfirst=dayfirst) if dated else read_weights(path)
+
+
+def _is_dates_by_assets(table: Listing) -> bool:
+    """Not so a long table, whose dates stand beside a column such as ``ticker``. A stock may be called ID."""
+    names = any(asset_rank(name) is not None and not name.isupper() for name in table.cells.columns[1:])
+    return holds_dates(pd.Index(table.cells.iloc[:, 0])) and table.cells.iloc[:, 0].is_unique and not names
