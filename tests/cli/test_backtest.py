@@ -99,6 +99,7 @@ def test_every_form_of_cash_gives_the_same_sharpe_ratio(returns, capsys, options
         ("--risk-free", lambda dates: pd.Series(4.5, dates, name="DGS3MO"), "--risk-free-kind yields"),
         ("--risk-free", lambda dates: pd.Series(0.001, dates, name="RF"), "--risk-free-kind"),
         ("--market", lambda dates: pd.DataFrame({"A": range(100, 300), "B": range(200, 400)}, dates), "FILE:B"),
+        ("--members", lambda dates: pd.Series("", dates.rename("start"), name="end"), "asset, start and end"),
         ("--members", lambda dates: pd.Series("TEC01", dates, name="ticker"), "asset, start and end"),
     ],
 )

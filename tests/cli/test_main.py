@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -85,3 +86,11 @@ def test_help_loads_no_numerical_library():
 
 def test_every_public_name_loads():
     assert [name for name in er.__all__ if not hasattr(er, name)] == []
+
+
+def test_names_that_the_terminal_cannot_show(tmp_path, monkeypatch):
+    prices = (100 * (1 + er.simulate(3, 60, ragged=False)[0]).cumprod()).set_axis(["トヨタ", "B", "C"], axis=1)
+    prices.to_csv(tmp_path / "prices.csv")
+    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(written := io.BytesIO(), "cp1252", write_through=True))
+    main(["cluster", str(tmp_path / "prices.csv")])
+    assert b"\\u30c8" in written.getvalue()

@@ -55,3 +55,11 @@ def test_groups_from_python_get_the_same_cleaning():
 def test_real_groups(shared):
     groups = er.read_groups(shared / "data/files/wikipedia_sp500_2024-09.csv")
     assert (len(groups), groups.nunique().tolist()) == (503, [11, 127])
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("Münchener Rück", "cp1252"), ("Ｔｅｃｈ", "utf-8"), ("トヨタ自動車", "cp932")]
+)
+def test_names_survive_their_encoding(file, name, encoding):
+    text = f"asset,sector\nA,{name}\nFIN01,Financials\nTEC02,Technology\nFIN02,Financials\n"
+    assert er.read_groups(file(text.encode(encoding))).loc["A", "sector"] == name

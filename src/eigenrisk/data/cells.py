@@ -115,7 +115,8 @@ def _workbook(source: Source) -> Iterator[Sheet]:
 
 
 def _delimited(source: Source) -> Sheet:
-    decoded = charset_normalizer.from_bytes(source.content).best()
+    # Tickers are not prose: they look untidy, and are in no language.
+    decoded = charset_normalizer.from_bytes(source.content, threshold=0.5, language_threshold=1).best()
     if decoded is None:
         raise DataError("The file is not text, Excel or Parquet. Save it as CSV.")
     text = source.content if decoded.encoding in ("ascii", "utf_8") else decoded.output()

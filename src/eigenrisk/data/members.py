@@ -37,7 +37,7 @@ def read_members(path: Location, dayfirst: bool | None = None) -> pd.DataFrame:
     source = one_source(path)
     with naming(source):
         table = read_listing(source, _START)
-        if ends := spell_columns(table.cells):
+        if (ends := spell_columns(table.cells)) and table.key not in ends:
             return spell_dates(table.cells.set_index(table.key)[ends], dayfirst)
         if not _is_dates_by_assets(table):
             raise DataError(
@@ -59,4 +59,8 @@ def read_benchmark(path: Location, dayfirst: bool | None = None) -> pd.DataFrame
 def _is_dates_by_assets(table: Listing) -> bool:
     """Not so a long table, whose dates stand beside a column such as ``ticker``. A stock may be called ID."""
     names = any(asset_rank(name) is not None and not name.isupper() for name in table.cells.columns[1:])
-    return holds_dates(pd.Index(table.cells.iloc[:, 0])) and table.cells.iloc[:, 0].is_unique and not names
+    return (
+        holds_dates(pd.Index(table.cells.iloc[:, 0]))
+        and table.cells.iloc[:, 0].is_unique
+        and not (names or spell_columns(table.cells))
+    )
