@@ -58,7 +58,7 @@ def test_real_groups(shared):
 
 
 @pytest.mark.parametrize(
-    ("name", "encoding"), [("Münchener Rück", "cp1252"), ("Ｔｅｃｈ", "utf-8"), ("トヨタ自動車", "cp932")]
+    ("name", "encoding"), [("Münchener Rück", "cp1252"), ("Société Générale", "utf-8"), ("トヨタ自動車", "cp932")]
 )
 def test_names_survive_their_encoding(file, name, encoding):
     text = f"asset,sector\nA,{name}\nFIN01,Financials\nTEC02,Technology\nFIN02,Financials\n"
