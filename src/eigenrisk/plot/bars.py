@@ -42,4 +42,5 @@ def bar_chart(title: str, guide: str, values: pd.Series, unit: str, number: str,
 
     layout: Properties = {"xaxis": axis(unit, number, range=reach(0.2), nticks=6), "yaxis": rows_axis(values.index)}
     narrow = {**narrow_rows(values.index), "xaxis.range": reach(0.45), "xaxis.nticks": 4}
-    return Chart(title, guide, [bars], {**layout, "bargap": 0.3}, 66 + 25 * len(sizes), narrow)
+    # The top margin keeps the toolbar off the first bar.
+    return Chart(title, guide, [bars], {**layout, "bargap": 0.3, "margin": {"t": 26}}, 80 + 25 * len(sizes), narrow)

@@ -44,6 +44,8 @@ for (const [chart, room] of charts.map((chart) => [chart, height(chart)])) {
   chart.style.minHeight = `${room}px`; // so that links land on their sections before the figures above are drawn
   nearby.observe(chart);
 }
+// Those already in view do not wait for a frame, which a tool that takes one screenshot may never give.
+charts.filter((chart) => chart.getBoundingClientRect().top < innerHeight).forEach(draw);
 
 addEventListener("beforeprint", () => {
   document.body.classList.add("printing");
