@@ -47,6 +47,7 @@ def test_options_reach_the_library(returns, capsys):
         "date,{0},{1},{2}\n2019-01-01,1,1,1\n2020-01-01,1,1,0\n",
         "date,{0},{1},{2}\n2020-01-01,1,1,\n",
         "date,{0},{1},{2}\n2019-01-01,True,True,True\n2020-01-01,True,True,False\n",
+        "date,ticker,member\n2019-01-01,{0},1\n2019-01-01,{2},1\n2020-01-01,{0},1\n2020-01-01,{1},1\n",
     ],
 )
 def test_membership_files(returns, capsys, tmp_path, text):

@@ -40,15 +40,33 @@ def test_values_over_a_net_asset_value(file):
     "content",
     [
         "Ticker,Asset Class,Market Value,Notional Value\nA,Equity,1000,1000\nES,Futures,0,-900\n",
+        "Ticker,Asset Class,Market Value,Notional Currency,Notional\nA,Equity,1000,USD,\nES,Bond Future,-,USD,900\n",
         "Ticker,Market Value,Notional,Quantity\nA,1000,1000,10\nES,0,900,-3\nTotal,1000,,\n",
-        "Ticker,Type,Weight (%),Market Value,Notional\nA,Equity,98,980,\nES,Futures,2,20,-900\nA,Equity,0,0,\n",
+        "Ticker,Type,Weight (%),Market Value,Notional\nA,STK,98,980,\nES,FUT,2,20,-900\n",
+        "Ticker,Asset Class,Market Value,Exposure\nA,Equity,1000,1000\nES,Futures,0,-900\n",
+        "Ticker,Asset Class,Weight,Notional\nA,Equity,100%,\nES,Total Return Swap,0%,900\n",
+        "Ticker,Asset Class,Market Value,Notional\nES,Equity,1000,1000\nES,Option,20,1000\n",
+    ],
+)
+def test_a_hedge_never_passes_for_nothing(file, content):
+    with pytest.raises(er.DataError, match="ES hides a derivative's exposure"):
+        er.read_weights(file(content))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Ticker,Asset Class,Market Value,Notional\nA,Equity,1000,1000\nES,Futures,-900,-900\nUSD,Cash,900,900\n",
         "Ticker,Asset Class,Weight\nA,Equity,100%\nES,Cash and/or Derivatives,-90%\nUSD,Cash and/or Derivatives,90%\n",
     ],
 )
-def test_a_hedge_keeps_its_exposure(file, content):
-    weights = er.read_weights(file(content))
-    assert weights.index.tolist() == ["A", "ES", "Cash"]
-    assert (weights["ES"], weights.sum()) == pytest.approx((-0.9, 1))
+def test_a_hedge_at_its_exposure_is_a_holding(file, content):
+    assert er.read_weights(file(content)).to_dict() == pytest.approx({"A": 1, "ES": -0.9, "Cash": 0.9})
+
+
+def test_a_written_off_bond_is_no_derivative(file):
+    content = "Ticker,Asset Class,Notional,Market Value\nA,Bond,900,1000\nB,Bond,200,0\n"
+    assert er.read_weights(file(content)).tolist() == [1, 0]
 
 
 def test_a_brokers_money_market_fund_is_cash(file):
@@ -79,6 +97,8 @@ def test_weights_are_not_rescaled(file):
         ("ticker,weight\nA,0\nB,0\n", "no holdings"),
         ("ticker,position\nA,2000\nB,9000\n", "may count shares"),
         ("tenor,DV01\n2Y,-5000\n10Y,12000\n", "one basis point"),
+        ("tenor,Sensitivity (per bp)\n2Y,-50\n10Y,120\n", "one basis point"),
+        ("ticker,position,sensitivity\nA,0.6,1.2\nB,0.4,0.9\n", "Cannot tell which"),
         ("ticker,market value\nA,1000\nB,-800\n", "--nav"),
     ],
 )

@@ -4,9 +4,7 @@ import re
 from collections.abc import Iterable
 
 import numpy as np
-import pandas as pd
 
-from eigenrisk.data.instruments import hidden_exposures
 from eigenrisk.data.listings import Listing
 from eigenrisk.data.numbers import NUMBER_SHAPE, MarkError, parse_numbers
 from eigenrisk.data.vocabulary import asset_rank, field_meaning, squeezed
@@ -21,7 +19,7 @@ VALUE = re.compile(
     r"|^(kurs|markt)wert|^valorisation"
 )
 QUANTITY = re.compile(r"^(shares|quantity|qty|units|position|nominal|contracts)(held|parvalue)?$")
-SENSITIVITY = re.compile(r"^sensitivit")
+SENSITIVITY = re.compile(r"^sensitivit(y|ies)$")
 _TOTAL = re.compile(r"(?i)^(sub-?|grand )?totals?\b|\btotal:?$|^(sum|summe|gesamt)$")
 _DASH = "[$]? *[-\N{EN DASH}]+"
 
@@ -54,8 +52,6 @@ def amount_columns(table: Listing, valued: bool) -> list[str]:
             f"{quantities[0]} counts shares, which says nothing of their worth in one currency. "
             "Add a column of market values or weights."
         )
-    if given := [name for name in numeric if SENSITIVITY.search(squeezed(name))]:
-        return given[:1]
     others = [name for name in numeric if name not in prices and asset_rank(name) is None]
     others = others if len(others) == 1 else [name for name in others if name != "column 1"]
     if len(others) != 1:
@@ -95,27 +91,10 @@ def signed_amounts(
             "which is not a number like the others. Correct it or remove the row."
         )
     amounts = values.prod(axis=1)
-    return np.where(_marked_short(cells), -np.abs(amounts), amounts), bool(signs.any())
-
-
-def _marked_short(cells: pd.DataFrame) -> Flags:
-    sides = [
-        name for name in cells.columns if re.fullmatch("side|direction|longshort|ls|position(type)?", squeezed(name))
-    ]
-    return np.asarray(cells[sides].map(str.lower).isin(["short", "s", "sell"]).to_numpy(dtype=bool).any(axis=1))
-
-
-def by_notional(table: Listing, weights: Floats, derivative: Flags, decimal: str | None) -> Floats:
-    """`hidden_exposures`, where the file has notionals beside market values."""
-    headings = {squeezed(name): name for name in table.cells.columns}
-    notionals = [name for word, name in headings.items() if "notional" in word]
-    values = [name for word, name in headings.items() if VALUE.search(word) and name not in notionals]
-    if not (notionals and values):
-        return np.full(len(weights), np.nan)
-    counts = [name for word, name in headings.items() if QUANTITY.search(word)]
-    numbers = parse_numbers(table.cells[[notionals[0], values[0], *counts]], decimal, table.separator).values
-    short = _marked_short(table.cells) | (numbers[:, [0, *range(2, 2 + len(counts))]] < 0).any(axis=1)
-    return hidden_exposures(np.where(short, -1, 1) * np.abs(numbers[:, 0]), numbers[:, 1], weights, derivative)
+    for name in order[len(headings) :]:
+        if re.fullmatch("side|direction|longshort|ls|buysell|position(type)?", squeezed(name)):
+            amounts = np.where(cells[name].str.fullmatch("(?i)short|s|sell"), -np.abs(amounts), amounts)
+    return amounts, bool(signs.any())
 
 
 def total_rows(names: Iterable[str], amounts: Floats) -> Flags:

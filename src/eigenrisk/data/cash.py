@@ -38,6 +38,8 @@ def read_cash(path: Location, column: str | None, kind: CashKind | None, dayfirs
         case "prices":
             return to_returns(values, "prices")
         case "yields":
+            if values.to_numpy().max() < MOST_RATE and not _has_decimals(values, 3):
+                raise DataError("These yields look like decimals. Give them in percent, such as 4.5.")
             years = values.index.to_series().diff().dt.days / 365.25
             return (1 + values.shift() / 100).pow(years, axis=0) - 1
         case "percent":
@@ -45,12 +47,20 @@ def read_cash(path: Location, column: str | None, kind: CashKind | None, dayfirs
     return values
 
 
+def _has_decimals(values: pd.Series | pd.DataFrame, most: int) -> bool:
+    return np.allclose(values, values.round(most), rtol=0, atol=1e-12)
+
+
 def _kind(values: pd.Series, periods: float) -> CashKind:
     most = MOST_RATE / periods
-    if values.min() > MOST_RATE and values.iloc[-1] > values.iloc[0] and values.pct_change().abs().max() < 0.002 + most:
+    if (
+        values.min() > 100 * MOST_RATE
+        and values.iloc[-1] > values.iloc[0]
+        and values.pct_change().abs().max() < 0.002 + most
+    ):
         return "prices"
-    # Rates in percent come with two or three decimals, which would be too few for a row's decimal return.
-    if values.abs().mean() <= most and not np.allclose(values, values.round(3), rtol=0, atol=1e-12):
+    # A low yearly rate looks like a month's return, and like a day's but for its few decimals.
+    if periods >= 252 and values.abs().mean() <= most and not _has_decimals(values, 5):
         return "returns"
     raise DataError(
         f"Cannot tell what values such as {values.iloc[-1]:g} are. Give --risk-free-kind yields for yearly rates in "

@@ -12,11 +12,10 @@ from eigenrisk.data.amounts import (
     VALUE,
     WEIGHT,
     amount_columns,
-    by_notional,
     signed_amounts,
     total_rows,
 )
-from eigenrisk.data.instruments import classed, is_cash
+from eigenrisk.data.instruments import NOTIONAL, classed, is_cash, require_plain
 from eigenrisk.data.listings import Listing, one_source, read_listing
 from eigenrisk.data.record import Record
 from eigenrisk.data.sources import Location, naming
@@ -31,7 +30,7 @@ UNITS = {
     "values": "market values",
     "sensitivities": "gains for a rise of 1 in each level",
 }
-_PER_BASIS_POINT = re.compile(r"[dpb]v01|cs01|^(bpv|pvbp)")
+_PER_BASIS_POINT = re.compile(r"([dpb]v|cs|kr)01|bpv|pvbp|^sensitivit.*(bp|basis)")
 _EXPECTED = re.compile("|".join(words.pattern for words in (WEIGHT, VALUE, QUANTITY, SENSITIVITY)))
 _MOST_LEVERAGE = 10
 _MOST_WITHOUT_CASH = 4
@@ -91,13 +90,10 @@ def read_weights(
                 f"Longs and shorts nearly cancel, so their total of {scale:,.0f} may be far from the fund's capital. "
                 "Add a Cash row, or give the net asset value (nav, --nav)."
             )
-        exposed = by_notional(table, shares, derivative, decimal)
-        geared = held & ~np.isnan(exposed)
-        cash &= ~geared
+        if not NOTIONAL.search(squeezed(headings[0])):
+            require_plain(table, held, derivative, decimal)
         named = held & ((names != "") | cash)
-        weights = pd.Series(np.where(geared, exposed, shares)[named], np.where(cash, CASH, names)[named], name="weight")
-        if geared.any():  # its exposure is borrowed
-            weights = pd.concat([weights, pd.Series({CASH: (shares - exposed)[geared].sum()}, name="weight")])
+        weights = pd.Series(shares[named], np.where(cash, CASH, names)[named], name="weight")
         repeats = weights.index[weights.index.duplicated() & (weights.index != CASH)].unique()
         if len(repeats) and (weights.sum() > 1.05 or _has_several_dates(table)):
             raise DataError(
@@ -107,8 +103,7 @@ def read_weights(
     weights = weights.groupby(level=0, sort=False).sum().rename_axis("asset")
     remarks = {
         "Counted as cash": names[held & cash & ~derivative & (names != CASH)],
-        "Took derivatives at their notional, against cash": names[geared],
-        "Derivatives without a weight add no risk here": names[held & derivative & ~geared & (amounts == 0)],
+        "Derivatives without a weight add no risk here": names[held & derivative & (amounts == 0)],
         "Added up the rows of": repeats,
         "Left out rows of totals": np.where(names == "", "one unnamed", names)[totals],
         f"Left out rows with no {headings[0]}": names[np.isnan(amounts) & (names != "")],

@@ -6,9 +6,11 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from eigenrisk.data.amounts import VALUE
 from eigenrisk.data.listings import Listing
-from eigenrisk.data.numbers import is_missing
+from eigenrisk.data.numbers import is_missing, parse_numbers
 from eigenrisk.data.vocabulary import asset_rank, squeezed
+from eigenrisk.errors import DataError, listing
 from eigenrisk.linalg.arrays import Flags, Floats
 
 _CLASS = re.compile(r"class|(asset|security|instrument)type|sector|categor")
@@ -22,7 +24,8 @@ _CASH_NAME = re.compile(
     rf"|({_CURRENCIES})(curncy)?|usdollars?|moneymarket(funds?)?"
 )
 _CASH_CLASS = r"(?i)^cash\b|money market|^currency$"
-_DERIVATIVE_CLASS = r"(?i)^(?:(?:equity|index|stock) )*(?:futures?|options?|swaps?|forwards?|derivatives?)$"
+_DERIVATIVE_CLASS = r"(?i)\b(?:fut(?:ure)?s?|opt(?:ion)?s?|swaps?|forwards?|cfds?)\b|^derivative"
+NOTIONAL = re.compile("notional|exposure")
 _IMMATERIAL = 0.01
 """Of the book. An index fund's futures, which only put its cash to work, stay under it."""
 
@@ -41,7 +44,7 @@ def classed(table: Listing, weights: Floats) -> tuple[Flags, Flags]:
     for heading, cells in table.cells.items():
         # Brokers also have a Type that says whether the account is cash or margin.
         word = squeezed(str(heading))
-        if _CLASS.search(word) or (word == "type" and cells.str.contains("(?i)equit|stock|etf|fund|bond").any()):
+        if _CLASS.search(word) or (word == "type" and cells.str.contains("(?i)equit|stock|stk|etf|fund|bond").any()):
             cash |= _has(cells, _CASH_CLASS) & ~_has(cells, "(?i)derivative")
             either |= _has(cells, _CASH_CLASS) & _has(cells, "(?i)derivative")
             derivative |= _has(cells, _DERIVATIVE_CLASS)
@@ -54,14 +57,27 @@ def classed(table: Listing, weights: Floats) -> tuple[Flags, Flags]:
     return cash & ~(derivative & (weights != 0)), derivative
 
 
-def hidden_exposures(notionals: Floats, values: Floats, weights: Floats, derivative: Flags) -> Floats:
-    """The weight by notional of each row whose own weight hides it, as a future's does. NaN for the other rows."""
-    plain = ~derivative & ~np.isnan(values * weights)
-    if not (worth := np.abs(values[plain]).sum()):
-        return np.full(len(weights), np.nan)
-    shares = notionals * np.abs(weights[plain]).sum() / worth
-    hidden = (derivative | (values == 0)) & (np.abs(shares) >= np.fmax(_IMMATERIAL, 2 * np.abs(weights)))
-    return np.where(hidden, shares, np.nan)
+def require_plain(table: Listing, held: Flags, derivative: Flags, decimal: str | None) -> None:
+    """Refuses a row whose value hides a material exposure, as a future's does.
+
+    Its notional will not do instead: that may be unsigned, in another currency, or an option's, which needs a delta.
+    """
+    headings = {name: squeezed(name) for name in table.cells.columns}
+    notionals = [name for name, word in headings.items() if NOTIONAL.search(word)]
+    values = [name for name, word in headings.items() if VALUE.search(word) and name not in notionals]
+    if not notionals:
+        return
+    numbers = np.abs(np.nan_to_num(parse_numbers(table.cells[notionals + values], decimal, table.separator).values))
+    notional, worth = numbers[:, : len(notionals)].max(axis=1), numbers[:, len(notionals) :]
+    value, book = worth.max(axis=1, initial=0), min(worth[held].sum(axis=0), default=0)
+    unclassed = bool(values) and not any(_CLASS.search(word) or word == "type" for word in headings.values())
+    suspect = derivative | (unclassed & (value == 0) & (table.cells[table.key] != "").to_numpy())
+    if (hidden := suspect & (notional > np.maximum(2 * value, _IMMATERIAL * book))).any():
+        raise DataError(
+            f"The value of {listing(table.cells[table.key][hidden].unique())} hides a derivative's exposure, which its notional "
+            "shows to be material. Give that exposure, with its sign and any delta, as the row's market value and "
+            "weight, and take the same from cash. Or remove the row."
+        )
 
 
 def _has(cells: pd.Series, pattern: str) -> Flags:

@@ -39,13 +39,16 @@ def read_members(path: Location, dayfirst: bool | None = None) -> pd.DataFrame:
         table = read_listing(source, _START)
         if (ends := spell_columns(table.cells)) and table.key not in ends:
             return spell_dates(table.cells.set_index(table.key)[ends], dayfirst)
-        if not _is_dates_by_assets(table):
-            raise DataError(
-                "A membership table has the columns asset, start and end, or else a row for each date and a column "
-                "for each asset, with 1 for a member."
-            )
-    in_words = table.cells.map(str.lower).isin(FLAGS.keys() - {""}).any(axis=None)
-    return table.cells if in_words else read_table(path, dayfirst=dayfirst)
+        if _is_dates_by_assets(table) and table.cells.map(str.lower).isin(FLAGS.keys() - {""}).any(axis=None):
+            dates = require_dates(pd.Index(table.cells.iloc[:, 0]), dayfirst)[0]
+            return table.cells.iloc[:, 1:].set_axis(dates)  # flags in words are no numbers to the reader of prices
+    try:
+        return read_table(path, dayfirst=dayfirst)
+    except DataError as error:
+        raise DataError(
+            f"{error} A membership table has the columns asset, start and end, or else a row for each date and a "
+            "column for each asset, with 1 for a member."
+        ) from None
 
 
 def read_benchmark(path: Location, dayfirst: bool | None = None) -> pd.DataFrame | pd.Series:
@@ -59,8 +62,4 @@ def read_benchmark(path: Location, dayfirst: bool | None = None) -> pd.DataFrame
 def _is_dates_by_assets(table: Listing) -> bool:
     """Not so a long table, whose dates stand beside a column such as ``ticker``. A stock may be called ID."""
     names = any(asset_rank(name) is not None and not name.isupper() for name in table.cells.columns[1:])
-    return (
-        holds_dates(pd.Index(table.cells.iloc[:, 0]))
-        and table.cells.iloc[:, 0].is_unique
-        and not (names or spell_columns(table.cells))
-    )
+    return holds_dates(pd.Index(table.cells.iloc[:, 0])) and table.cells.iloc[:, 0].is_unique and not names
