@@ -74,9 +74,9 @@ def require_plain(table: Listing, held: Flags, derivative: Flags, decimal: str |
     suspect = derivative | (unclassed & (value == 0) & (table.cells[table.key] != "").to_numpy())
     if (hidden := suspect & (notional > np.maximum(2 * value, _IMMATERIAL * book))).any():
         raise DataError(
-            f"The value of {listing(table.cells[table.key][hidden].unique())} hides a derivative's exposure, which its notional "
-            "shows to be material. Give that exposure, with its sign and any delta, as the row's market value and "
-            "weight, and take the same from cash. Or remove the row."
+            f"The value of {listing(table.cells[table.key][hidden].unique())} hides a derivative's exposure, which "
+            "its notional shows to be material. Give that exposure, with its sign and any delta, as the row's market "
+            "value and weight, and take the same from cash. Or remove the row."
         )
 
 
