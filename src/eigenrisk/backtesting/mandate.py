@@ -100,10 +100,11 @@ class Mandate:
         try:
             return self._solve(model, past, risk_free, followed, keywords)
         except InfeasibleError:
+            if "max_turnover" not in keywords:
+                raise
             # Once drift has carried the holdings too far outside the other bounds, every later refit would fail too.
-            limited = "max_turnover" in keywords
-            needed = least_turnover(Limits.of(model, Constraints.of(keywords))) if limited else np.nan
-            if not needed > keywords.get("max_turnover", np.inf):
+            needed = least_turnover(Limits.of(model, Constraints.of(keywords)))
+            if not needed > keywords["max_turnover"]:
                 raise
         return self._solve(model, past, risk_free, followed, keywords | {"max_turnover": needed + _ROOM})
 

@@ -13,7 +13,7 @@ from eigenrisk.backtesting.walk import backtest
 from eigenrisk.cli.options import AS_FOUND, MODEL_HELP, Groups, Json, Prices, Reading, groups_in
 from eigenrisk.cli.output import print_json, print_line, print_notes, print_table, progress
 from eigenrisk.cli.overwriting import require_not_an_input
-from eigenrisk.cli.typed import by_name, fraction, rows_or_period
+from eigenrisk.cli.typed import by_name, fraction
 from eigenrisk.data.cash import CashKind, one_column, read_cash
 from eigenrisk.data.members import read_benchmark, read_members
 from eigenrisk.data.reading import read_returns
@@ -149,16 +149,12 @@ def run(
             returns,
             lambda path, name: one_column(read_returns(path, kind, dayfirst=dayfirst), name),
         ),
-        "risk_free": _series(
-            "--risk-free", risk_free, returns, lambda path, name: read_cash(path, name, risk_free_kind, dayfirst)
-        ),
+        "risk_free": _rate(risk_free, returns, risk_free_kind, dayfirst),
     }
-    if risk_free is not None and risk_free not in returns.columns and re.fullmatch(r"-?[\d.,]+ ?%?", risk_free):
-        files["risk_free"] = fraction("--risk-free", risk_free)
     options |= files | ({"long_only": True} if long_only else {})
     options |= {
         "window": window,
-        "hold": rows_or_period(hold),
+        "hold": None if hold is None else setting_value(hold),
         "expanding": expanding,
         "lag": lag,
         "members": members and read_members(members, dayfirst),
@@ -195,10 +191,16 @@ def _series(option: str, text: str | None, returns: pd.DataFrame, read: Callable
     try:
         return read(path, column)
     except DataError as error:
-        elsewhere = " For this file, which that option does not reach, do so in Python." * bool(
-            re.search(r"--(kind|field|table|decimal|exclude)\b", str(error))
-        )
-        raise DataError(f"{option} {text}: {error}{elsewhere}") from None
+        message = f"{option} {text}: {error}"
+        if re.search(r"--(kind|field|table|decimal|exclude)\b", str(error)):
+            message += " For this file, which that option does not reach, do so in Python."
+        raise DataError(message) from None
+
+
+def _rate(text: str | None, returns: pd.DataFrame, kind: CashKind | None, dayfirst: bool | None) -> object:
+    if text is not None and text not in returns.columns and re.fullmatch(r"-?[\d.,]+ ?%?", text):
+        return fraction("--risk-free", text)
+    return _series("--risk-free", text, returns, lambda path, name: read_cash(path, name, kind, dayfirst))
 
 
 def _file_and_column(text: str) -> tuple[str, str | None]:

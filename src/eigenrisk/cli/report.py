@@ -2,7 +2,7 @@ import shlex
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 from cyclopts import Parameter
 
@@ -10,9 +10,9 @@ from eigenrisk.cli.holdings import Nav, Unit, holdings_in
 from eigenrisk.cli.options import AS_FOUND, Groups, Json, Prices, Reading, groups_in
 from eigenrisk.cli.output import print_json, print_line, print_notes, progress
 from eigenrisk.cli.overwriting import require_not_an_input
-from eigenrisk.cli.typed import rows_or_period
 from eigenrisk.data.record import record_of
 from eigenrisk.data.writing import whole_file
+from eigenrisk.estimators.catalogue import setting_value
 from eigenrisk.portfolio.coverage import Uncovered
 from eigenrisk.reporting.page import Report, report
 
@@ -92,7 +92,7 @@ def run(
             holdings_in(benchmark, levels, unit if levels else None),
             uncovered=uncovered,
             window=window,
-            hold=rows_or_period(hold),
+            hold=None if hold is None else cast(int | str, setting_value(hold)),
             long_only=long_only,
             backtest=not no_backtest,
             title=title or prices[0].resolve().name + (f" and {len(prices) - 1} more" if len(prices) > 1 else ""),

@@ -22,10 +22,3 @@ def by_name(option: str, texts: list[str] | None, example: str) -> dict[str, str
             raise SettingError(f"{option} names {name} twice. Keep one.")
         found[name] = value
     return found
-
-
-def rows_or_period(text: str | None) -> int | str | None:
-    """``21`` or ``Month``."""
-    if text is None:
-        return None
-    return int(text) if text.strip().lstrip("-").isdecimal() else text.strip().lower()

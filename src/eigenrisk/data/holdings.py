@@ -84,8 +84,8 @@ def read_weights(
         scale, basis = _scale(amounts[held], unit, nav)
         shares = np.where(held, amounts / scale, np.nan)
         cash, derivative = classed(table, shares)
-        has_cash = (held & (cash | is_cash(names))).any()
-        if unit == "values" and not (nav or has_cash) and np.nansum(np.abs(shares)) > _MOST_WITHOUT_CASH:
+        geared = unit == "values" and not nav and np.nansum(np.abs(shares)) > _MOST_WITHOUT_CASH
+        if geared and not (held & (cash | is_cash(names))).any():
             raise DataError(
                 f"Longs and shorts nearly cancel, so their total of {scale:,.0f} may be far from the fund's capital. "
                 "Add a Cash row, or give the net asset value (nav, --nav)."

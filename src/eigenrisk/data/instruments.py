@@ -14,11 +14,7 @@ from eigenrisk.errors import DataError, listing
 from eigenrisk.linalg.arrays import Flags, Floats
 
 _CLASS = re.compile(r"class|(asset|security|instrument)type|sector|categor")
-
-
 _CURRENCIES = "usd|eur|gbp|jpy|chf|cad|aud|nzd|hkd|sgd|sek|nok|dkk|cny"
-
-
 _CASH_NAME = re.compile(
     rf"({_CURRENCIES})?(net)?cash((and)?(cash)?(equivalents?|investments|other)|balance|collateral|{_CURRENCIES})?"
     rf"|({_CURRENCIES})(curncy)?|usdollars?|moneymarket(funds?)?"
@@ -44,16 +40,17 @@ def classed(table: Listing, weights: Floats) -> tuple[Flags, Flags]:
     for heading, cells in table.cells.items():
         # Brokers also have a Type that says whether the account is cash or margin.
         word = squeezed(str(heading))
-        if _CLASS.search(word) or (word == "type" and cells.str.contains("(?i)equit|stock|stk|etf|fund|bond").any()):
-            cash |= _has(cells, _CASH_CLASS) & ~_has(cells, "(?i)derivative")
-            either |= _has(cells, _CASH_CLASS) & _has(cells, "(?i)derivative")
+        if _CLASS.search(word) or (word == "type" and _has(cells, "(?i)equit|stock|stk|etf|fund|bond").any()):
+            as_cash, mixed = _has(cells, _CASH_CLASS), _has(cells, "(?i)derivative")
+            cash |= as_cash & ~mixed
+            either |= as_cash & mixed
             derivative |= _has(cells, _DERIVATIVE_CLASS)
         elif word == "description":
             cash |= _has(cells, "(?i)^held in money market$")
         if heading != table.key and asset_rank(str(heading)) == 3:
             cash |= is_cash(cells) & (is_cash(names) | names.map(is_missing).to_numpy(dtype=bool))
     # Under "Cash and/or Derivatives", a large row may be a hedge.
-    cash |= either & (is_cash(names) | (np.abs(weights) < _IMMATERIAL))
+    cash[either] |= is_cash(names[either]) | (np.abs(weights[either]) < _IMMATERIAL)
     return cash & ~(derivative & (weights != 0)), derivative
 
 

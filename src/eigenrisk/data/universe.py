@@ -40,10 +40,12 @@ def stale_quotes(values: Floats, periods_per_year: float) -> tuple[Integers, Fla
     suspects = np.flatnonzero((quiet[1:] & quiet[:-1]).any(axis=0))
     if not len(suspects):
         return suspects, np.zeros((len(values), 0), dtype=bool)
-    still, missing = values[:, suspects] == 0, np.isnan(values[:, suspects])
+    part = values[:, suspects]
+    still, missing = part == 0, np.isnan(part)
     # A holiday does not end a run, but a gap with a zero at its edge is no run either.
     stale = still & _in_runs(still | (missing & ~_in_runs(missing, length // 2)), length)
-    return suspects[stale.any(axis=0)], stale[:, stale.any(axis=0)]
+    found = stale.any(axis=0)
+    return suspects[found], stale[:, found]
 
 
 def usable(panel: Panel, *, live_only: bool = True, least: int | None = None) -> Panel:

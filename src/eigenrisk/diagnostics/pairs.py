@@ -54,8 +54,8 @@ def affordable(size: int) -> tuple[Integers, tuple[str, ...]]:
     return drawn, (f"Residual correlations are those of {MOST_ASSETS:,} of the {size:,} assets, drawn at random.",)
 
 
-def unit_length(residuals: Floats) -> Floats:
-    return np.asarray(residuals / np.sqrt(np.einsum("ij,ij->j", residuals, residuals)))
+def unit_length(residuals: Floats, out: Floats | None = None) -> Floats:
+    return np.asarray(np.divide(residuals, np.sqrt(np.einsum("ij,ij->j", residuals, residuals)), out=out))
 
 
 def correlations(

@@ -111,7 +111,8 @@ def residual_spectrum(
     observed = ~np.isnan(model.history.values)[:, order]
     histories = simulations(model.structure.correlation().subset(order), shocks, np.flatnonzero(keep), observed, seed)
     simulated = (_regressed(history, portfolios)[0] for history in islice(histories, n_simulations))
-    null = np.array([_eigenvalues(left if keep.all() else left[:, keep])[: len(values)] for left in simulated])
+    kept = (left if keep.all() else left[:, keep] for left in simulated)
+    null = np.array([gram_eigenvalues(unit_length(left, out=left))[: len(values)] for left in kept])
 
     drawn, sampling = affordable(len(assets))
     notes = [*exact, *sampling]
@@ -160,12 +161,6 @@ def _regressed(z: Floats, portfolios: Floats) -> tuple[Floats, Floats]:
     basis = np.linalg.qr(z @ portfolios)[0]
     fitted = (z.T @ basis @ basis.T).T  # in the layout of z
     return np.subtract(z, fitted, out=fitted), np.einsum("ij,ij->i", basis, basis)
-
-
-def _eigenvalues(residuals: Floats) -> Floats:
-    """Of their correlation matrix. They are scaled in place."""
-    residuals *= 1 / np.sqrt(np.vecdot(residuals.T, residuals.T))
-    return gram_eigenvalues(residuals)
 
 
 def _bands(values: Floats, null: Floats) -> pd.DataFrame:

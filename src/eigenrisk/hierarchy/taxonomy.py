@@ -70,7 +70,7 @@ def theory_tree(z: Floats, levels: Sequence[Level]) -> Floats:
         merges.append(lowest_first(level_merges, first))
         nodes = np.r_[np.arange(first), first + np.argsort(level_merges[:, 2], kind="stable").argsort()][heads]
         distances, weights = (
-            group_sums(group_sums(distances.T, parents).T, parents).T,
+            group_sums(group_sums(distances.T, parents).T, parents),
             np.asarray(np.bincount(parents, weights), dtype=float),
         )
     return with_sizes(np.vstack(merges))
