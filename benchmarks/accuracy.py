@@ -36,9 +36,9 @@ def results() -> pd.DataFrame:
     rows, ratios = {}, []
     for case in judge().CASES:
         peers = pd.DataFrame(json.loads((shared_folder() / "judge/peers.json").read_text())[case]).T
-        sketch, peers, ours = peers.loc["sketch"], peers.drop("sketch"), score(case)
+        released, ours = json.loads((shared_folder() / "judge/release_0_2.json").read_text())[case], score(case)
         best = peers[["vol_minvar", "vol_long"]].min()
-        ratios.append([*(ours[best.index] / best), ours["turnover"] / sketch["turnover"]])
+        ratios.append([*(ours[best.index] / best), ours["turnover"] / released["turnover"]])
         rows[f"`{case}`"] = [
             f"{ours['vol_minvar']:.2f}",
             f"{best['vol_minvar']:.2f} `{peers['vol_minvar'].idxmin()}`",

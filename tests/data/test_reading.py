@@ -4,6 +4,7 @@ import gzip
 import io
 import lzma
 import zipfile
+from compression import zstd
 
 import numpy as np
 import openpyxl
@@ -66,6 +67,7 @@ LAYOUTS = {
     "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "bzip2": bz2.compress(CLEAN.encode()),
+    "zstd": zstd.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
 }
 

@@ -1,7 +1,10 @@
-import cvxpy as cp
 import numpy as np
 import pandas as pd
 import pytest
+
+pytest.importorskip("cvxpy", reason="needs cvxpy and PyPortfolioOpt, which have no build for Python 3.15")
+
+import cvxpy as cp
 from pypfopt import EfficientFrontier
 
 import eigenrisk as er

@@ -3,7 +3,7 @@ import pytest
 
 import eigenrisk as er
 
-pytest.importorskip("skfolio")
+pytest.importorskip("skfolio", reason="needs skfolio, whose cvxpy-base has no build for Python 3.15")
 
 from skfolio import RiskMeasure
 from skfolio.model_selection import WalkForward, cross_val_predict

@@ -1,7 +1,6 @@
 import subprocess
 import sys
 
-import cvxpy as cp
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,6 +13,7 @@ from eigenrisk.portfolio import optimisation, programme, screening
 
 def by_cvxpy(model, benchmark=None, gains=None, **limits):
     """The same problem on the dense matrix, written out plainly."""
+    cp = pytest.importorskip("cvxpy", reason="needs cvxpy, whose OSQP has no build for Python 3.15")
     covariance = model.covariance().to_numpy()
     w, k = cp.Variable(len(covariance)), 1 if gains is None else cp.Variable(nonneg=True)
     rules = [cp.sum(w) == k] + ([] if gains is None else [(gains / gains.abs().max()).to_numpy() @ w == 1])

@@ -43,7 +43,7 @@ class _Parcel(list[Plan]):
 
 
 @contextmanager
-def _client(scheduler: object) -> Iterator["Client"]:
+def _client(scheduler: object) -> Iterator[Client]:
     try:
         from distributed import Client
     except ImportError:

@@ -144,7 +144,7 @@ def common_rows(quoted: Flags, dates: pd.Index) -> Flags:
 
     alive, weekend = listed(quoted), _weekend(days)
     open_weekends, quoted_weekends = alive[weekend].sum(axis=0), quoted[weekend].sum(axis=0)
-    enough = open_weekends >= max(1, min(4, weekend.sum() // 2))
+    enough = open_weekends >= np.clip(weekend.sum() // 2, 1, 4)
     if (enough & (quoted_weekends <= 0.1 * open_weekends)).any():
         keep &= ~weekend
     # A longer run of thin rows is an outage, and folding it would make one day of many.

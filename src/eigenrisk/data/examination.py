@@ -81,7 +81,7 @@ def screened(
     Values that are not returns raise.
     """
     additive = record.kind == "levels"
-    low, high = values.min(axis=0), values.max(axis=0)
+    low, high = np.minmax(values, axis=0)
     ragged = bool(np.isnan(low).any())
     if ragged:
         low, high = extremes(values)
@@ -124,7 +124,7 @@ def without_codes(
     for column in np.flatnonzero(coded.any(axis=0)).tolist():
         rows = np.flatnonzero(coded[:, column])
         what = f"code for a missing value: {values[rows[0], column]:g} in {counted(len(rows), 'row')}"
-        findings.append(Finding(str(assets[column]), day(dates[rows[0]]), what, "read as missing"))
+        findings.append(Finding(str(assets[column]), day(dates[int(rows[0])]), what, "read as missing"))
     return (np.where(coded, np.nan, values) if findings else values), findings
 
 

@@ -78,7 +78,7 @@ def require_dates(labels: pd.Index, dayfirst: bool | None) -> tuple[pd.DatetimeI
 def require_numbers(cells: pd.DataFrame, decimal: str | None = None, separator: str = ",") -> Numbers:
     numbers = parse_numbers(cells, decimal, separator)
     if numbers.text.any():
-        row, column = np.argwhere(numbers.text)[0]
+        row, column = np.argwhere(numbers.text)[0].tolist()
         count = int(numbers.text.sum())
         others = f", one of {count:,} such cells" if count > 1 else ""
         raise DataError(
@@ -106,7 +106,7 @@ def require_distinct(assets: pd.Index) -> None:
 def refuse_cells(bad: Flags, values: Floats, dates: pd.Index, assets: pd.Index, problem: str) -> None:
     """Raise for the first bad cell, if there is one."""
     if bad.any():
-        row, column = np.argwhere(bad)[0]
+        row, column = np.argwhere(bad)[0].tolist()
         others = f" (the first of {int(bad.sum()):,})" if bad.sum() > 1 else ""
         raise DataError(f"{assets[column]} on {day(dates[row])} is {values[row, column]:.6g}{others}. {problem}")
 
@@ -122,7 +122,7 @@ def in_date_order(values: Floats, dates: pd.Index, assets: pd.Index) -> tuple[Fl
     by_date = pd.DataFrame(values, dates).groupby(level=0)
     low, high = by_date.min(), by_date.max()
     if (clash := (low < high).to_numpy()).any():
-        row, column = np.argwhere(clash)[0]
+        row, column = np.argwhere(clash)[0].tolist()
         raise clashing(assets[column], low.index[row], low.iat[row, column], high.iat[row, column])
     return low.to_numpy(), low.index, [merged(dates[dates.duplicated()])]
 

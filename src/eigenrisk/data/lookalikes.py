@@ -66,7 +66,7 @@ def indices(values: Floats, assets: pd.Index) -> list[Finding]:
         suspects[best] = exact and weights.max() < 0.8 * weights.sum()
     return [
         Finding(
-            str(assets[columns[at]]),
+            str(assets[int(columns[at])]),
             None,
             f"likely index among its members: correlation {fit[at]:.2f} with their average",
             _ACTION,

@@ -57,7 +57,7 @@ def simulate(
     returns += shocks(1) * 0.16 * beta
     returns += shocks(2) @ rng.normal(0, 0.04, (2, n_assets))
     returns += shocks(n_sectors)[:, sector] * around(np.array(volatilities)[sector], 0.25)
-    returns += shocks(sizes.sum())[:, industry] * around(0.08, 0.25)
+    returns += shocks(int(sizes.sum()))[:, industry] * around(0.08, 0.25)
     returns = np.expm1(returns / np.sqrt(periods_per_year) + 0.05 / periods_per_year)
     if ragged:
         _list_and_delist(returns, rng)

@@ -1,14 +1,11 @@
 """Paths to bytes: files, folders and archives, within a size limit."""
 
-import bz2
-import gzip
 import io
-import lzma
 import os
 import re
 import zipfile
-import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from compression import bz2, gzip, lzma, zlib, zstd
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePath
@@ -18,7 +15,14 @@ from eigenrisk.errors import DataError
 Location = str | os.PathLike[str]
 MOST_BYTES = 2_000_000_000
 MOST_CELLS = 250_000_000
-_ENDINGS = re.compile(r"(?i)(\.(csv|tsv|txt|dat|xls[xmb]?|ods|parquet|pq|gz|bz2|xz|zip))+$")
+_ENDINGS = re.compile(r"(?i)(\.(csv|tsv|txt|dat|xls[xmb]?|ods|parquet|pq|gz|bz2|xz|zst|zip))+$")
+_COMPRESSIONS: dict[bytes, Callable[[io.BytesIO], io.BufferedIOBase]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh.1AY&SY": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+    b"\\(\xb5/\xfd": zstd.open,
+}
+_DAMAGED = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, zstd.ZstdError)
 _SHEET_EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 
 
@@ -78,7 +82,15 @@ def sources(paths: Location | Iterable[Location]) -> Iterator[Source]:
                 yield from _unpacked(Source(file.name, content, collected=file != path))
         except FileNotFoundError as error:
             raise DataError(f"The file {path} does not exist. Check the path.") from error
-        except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError) as error:
+        except (
+            OSError,
+            EOFError,
+            RuntimeError,
+            zipfile.BadZipFile,
+            zlib.error,
+            lzma.LZMAError,
+            zstd.ZstdError,
+        ) as error:
             reason = getattr(error, "strerror", None) or error
             raise DataError(
                 f"Cannot read {path}: {reason}. Check that it is whole and that you may open it."
@@ -112,12 +124,11 @@ def _unpacked(source: Source) -> Iterator[Source]:
         # The trailer states the size, so a file that is too large need not be unpacked, unless it is cut short.
         stated = int.from_bytes(content[-4:], "little")
         require_size(name, stated if stated < 1100 * len(content) else 0)
-        content = _bounded(name, gzip.GzipFile(fileobj=io.BytesIO(content)))
-    elif content.startswith(b"BZh") and content[4:10] == b"1AY&SY":
-        content = _bounded(name, bz2.BZ2File(io.BytesIO(content)))
-    elif content.startswith(b"\xfd7zXZ"):
-        with lzma.LZMAFile(io.BytesIO(content)) as stream:
-            content = _bounded(name, stream)
+    for opening, unpack in _COMPRESSIONS.items():
+        if re.match(opening, content, re.DOTALL):
+            with unpack(io.BytesIO(content)) as stream:
+                content = _bounded(name, stream)
+            break
     yield Source(name, content, source.collected)
 
 

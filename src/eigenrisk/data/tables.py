@@ -59,7 +59,7 @@ def joined(tables: Sequence[Table]) -> Table:
     for frame in frames:
         place = np.ix_(dates.get_indexer(frame.index), assets.get_indexer(frame.columns))
         old, new = values[place], frame.to_numpy()
-        for row, column in np.argwhere(np.abs(old - new) > 0)[:1]:
+        for row, column in np.argwhere(np.abs(old - new) > 0)[:1].tolist():
             raise clashing(frame.columns[column], frame.index[row], old[row, column], new[row, column])
         values[place] = np.fmax(old, new)
     return Table(

@@ -239,7 +239,7 @@ def _long(block: Block, headings: list[str], date: int, owner: int, columns: lis
         coded = cells.astype("str").str.fullmatch(r"\.?[A-Z]")
         cells = cells.mask(coded)
         notes += [f"Read {counted(int(coded.sum()), 'letter code')} in {field} as missing."] if coded.any() else []
-    column, percent, said = _numbers(cells.to_frame(field).set_axis(dates), choices)
+    numbers, percent, said = _numbers(cells.to_frame(field).set_axis(dates), choices)
     rows, distinct = pd.factorize(dates, sort=True)
     if not pd.DatetimeIndex(distinct).is_normalized:
         days, distinct_days = pd.factorize(dates.normalize(), sort=True)
@@ -247,11 +247,12 @@ def _long(block: Block, headings: list[str], date: int, owner: int, columns: lis
             rows, distinct = days, distinct_days
     require_size("The table", cells=len(distinct) * len(names))
     values = np.full((len(distinct), len(names)), np.nan)
-    quoted = ~np.isnan(column[:, 0])
-    rows, codes, quotes = rows[quoted], codes[quoted], column[quoted, 0]
+    quoted = ~np.isnan(numbers[:, 0])
+    rows, codes, quotes = rows[quoted], codes[quoted], numbers[quoted, 0]
     values[rows, codes] = quotes
-    for at in np.flatnonzero(values[rows, codes] != quotes)[:1]:
-        raise clashing(names[codes[at]], distinct[rows[at]], quotes[at], values[rows[at], codes[at]])
+    for at in np.flatnonzero(values[rows, codes] != quotes)[:1].tolist():
+        row, column = int(rows[at]), int(codes[at])
+        raise clashing(names[column], distinct[row], quotes[at], values[row, column])
     if np.count_nonzero(~np.isnan(values)) < len(quotes):
         notes.append(merged(distinct[rows[pd.Index(rows * len(names) + codes).duplicated()]]))
     frame = pd.DataFrame(values, distinct.rename("date"), names).sort_index(axis=1)

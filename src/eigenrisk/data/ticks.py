@@ -66,7 +66,7 @@ def kept_leaps(values: Floats, dates: pd.Index, assets: pd.Index, *, additive: b
     moves = np.abs(leaps if additive else np.log(np.maximum(1 + leaps, 1e-12)))
     far = np.flatnonzero(moves > (50 if additive else 10) * usual[places])
     names, findings = assets.tolist(), []
-    far = far[np.argsort(-moves[far], kind="stable")]
+    far = far[np.argsort(moves[far], stable=True, descending=True)]
     for at, date in zip(far.tolist(), dates[rows[far]], strict=True):
         if what := f"extreme move: {leaps[at]:+.4g}" if additive else _leap_name(leaps[at], moves[at]):
             findings.append(Finding(str(names[columns[at]]), day(date), what, "kept, as it may be real"))

@@ -70,7 +70,7 @@ def group_residuals(
     z, hierarchy = sample.z, sample.taxonomy(groups) or default_hierarchy(sample.z, sample.assets)
     partition = hierarchy.level(level)
     drawn, sampling = affordable(len(sample.assets))
-    drawn = drawn[np.argsort(partition.codes[drawn], kind="stable")]
+    drawn = drawn[np.argsort(partition.codes[drawn], stable=True)]
     residuals, own = z[:, drawn], first_components(z, partition.members)[1][:, partition.codes[drawn]]
     residuals -= own * (np.einsum("ij,ij->j", residuals, own) / (len(z) - 1))
     keep, alone = varying(residuals, sample.assets[drawn], "that make up their group's whole component")
@@ -91,7 +91,7 @@ def group_residuals(
     groups_of = {f"{side}_group": found.largest[side].map(group_of) for side in ("first", "second")}
     # A group's residuals have one direction fewer than it has members.
     free = np.bincount(codes) - 1
-    chance = 3 / np.sqrt(max(free.sum() ** 2 - free @ free, 1))
+    chance = 3 / np.sqrt(np.maximum(free.sum() ** 2 - free @ free, 1))
     return GroupResiduals(
         found,
         _group_pairs(squares, np.bincount(codes), names.tolist()),

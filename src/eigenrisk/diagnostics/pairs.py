@@ -77,8 +77,8 @@ def correlations(
         total, squares = total + float(found.sum()), squares + float(found @ found)
         places = np.flatnonzero(across & ((band >= least) | (band <= -least)))
         if len(places) > _PAIRS_KEPT:
-            places = places[np.argpartition(-np.abs(band.flat[places]), _PAIRS_KEPT)[:_PAIRS_KEPT]]
-            least = np.abs(band.flat[places]).min()
+            sizes, largest = np.top_k(np.abs(band.flat[places]), _PAIRS_KEPT)
+            places, least = places[largest], sizes.min()
         first, second = np.divmod(places, band.shape[1])
         kept.append(np.column_stack([first + start, second + start, band[first, second]]))
         if watch:
@@ -86,7 +86,7 @@ def correlations(
 
     n_pairs, noise = int(counts.sum()), 1 / np.sqrt(len(unit))
     pairs = np.vstack(kept)
-    pairs = pairs[np.argsort(-np.abs(pairs[:, 2]), kind="stable")[:_PAIRS_KEPT]]
+    pairs = pairs[np.argsort(np.abs(pairs[:, 2]), stable=True, descending=True)[:_PAIRS_KEPT]]
     names = {side: assets[pairs[:, column].astype(np.intp)] for column, side in enumerate(("first", "second"))}
     return Correlations(
         n_pairs,

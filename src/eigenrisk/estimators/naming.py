@@ -43,7 +43,7 @@ def continued(estimate: Estimate, evidence: Evidence) -> Estimate:
     for new, old, sign in _matches(structure.subset(shared), previous.structure.subset(rows[shared])):
         names[new], signs[new], inherited[new] = earlier_names[old], sign, True
     # Inherited names go first, so that it is a newcomer that gets a number after a repeated name.
-    order = np.argsort(~inherited, kind="stable").tolist()
+    order = np.argsort(~inherited, stable=True).tolist()
     for column, name in zip(order, distinct([names[column] for column in order]), strict=True):
         names[column] = name
     return replace(estimate, structure=structure.rescaled_factors(signs), factors=names, scores=estimate.scores * signs)
@@ -67,7 +67,7 @@ def _nearest(new: sparse.csc_array, old: sparse.csc_array) -> list[tuple[int, in
     close = np.flatnonzero(np.abs(cosines) > _SAME_FACTOR)
     pairs: dict[int, tuple[int, int, float]] = {}
     taken: set[int] = set()
-    for entry in close[np.argsort(-np.abs(cosines[close]), kind="stable")]:
+    for entry in close[np.argsort(np.abs(cosines[close]), stable=True, descending=True)]:
         row, column = int(rows[entry]), int(columns[entry])
         if row not in pairs and column not in taken:
             pairs[row] = row, column, float(np.sign(cosines[entry]))

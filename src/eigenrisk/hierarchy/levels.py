@@ -35,7 +35,7 @@ class Level:
 
 def members_of(codes: Integers) -> list[Integers]:
     """The positions that hold 0, those that hold 1, and so on."""
-    return np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
+    return np.split(np.argsort(codes, stable=True), np.bincount(codes).cumsum()[:-1])
 
 
 @dataclass(frozen=True, eq=False)

@@ -78,7 +78,7 @@ def order_assets(
     taxonomy = sample.taxonomy(groups)
     if taxonomy is None:
         raise SettingError("An order by taxonomy needs one. Give groups.")
-    return sample.assets[np.argsort(taxonomy.levels[-1].codes, kind="stable")]
+    return sample.assets[np.argsort(taxonomy.levels[-1].codes, stable=True)]
 
 
 def _sample(table: object) -> SortedReturns:

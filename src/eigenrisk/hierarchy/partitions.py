@@ -63,7 +63,7 @@ def _promising_moves(z: Floats, codes: Integers, values: Floats, factors: Floats
     gain -= own * (values[codes] - 1) / np.maximum(values[codes] - own, 1e-12)
     by_fit = np.lexsort((-own.round(10), codes))
     gain[by_fit[np.searchsorted(codes[by_fit], np.arange(len(values)))]] = 0  # each group's best member stays
-    movers = np.argsort(-gain, kind="stable")[: np.count_nonzero(gain > 1e-9)]
+    movers = np.argsort(gain, stable=True, descending=True)[: np.count_nonzero(gain > 1e-9)]
     return movers, target[movers]
 
 
@@ -80,7 +80,7 @@ def sign_clusters(z: Floats, counts: tuple[int, ...]) -> list[Integers]:
             long = vector * np.sign(vector[np.abs(vector).round(10).argmax()]) > 1e-10
             longs = np.bincount(codes, long)
             divided = np.flatnonzero((longs > 0) & (longs < sizes))
-            chosen = divided[np.argsort(-sizes[divided], kind="stable")[:room]]
+            chosen = divided[np.argsort(sizes[divided], stable=True, descending=True)[:room]]
             codes = np.unique(2 * codes + (long & np.isin(codes, chosen)), return_inverse=True)[1]
             used += len(chosen) == len(divided)
         cuts.append(codes)

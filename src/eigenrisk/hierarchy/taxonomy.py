@@ -68,7 +68,7 @@ def theory_tree(z: Floats, levels: Sequence[Level]) -> Floats:
             heads[parents[family[0]]] = made - 1
         level_merges = np.vstack(trees)
         merges.append(lowest_first(level_merges, first))
-        nodes = np.r_[np.arange(first), first + np.argsort(level_merges[:, 2], kind="stable").argsort()][heads]
+        nodes = np.r_[np.arange(first), first + np.argsort(level_merges[:, 2], stable=True).argsort()][heads]
         distances, weights = (
             group_sums(group_sums(distances.T, parents).T, parents),
             np.asarray(np.bincount(parents, weights), dtype=float),

@@ -78,7 +78,7 @@ def renumbered(tree: Floats, leaves: Integers, first_node: int) -> Floats:
 
 def lowest_first(merges: Floats, first_node: int) -> Floats:
     """The merges of several trees, which make the nodes from ``first_node`` on, in order of height."""
-    order = np.argsort(merges[:, 2], kind="stable")
+    order = np.argsort(merges[:, 2], stable=True)
     nodes = np.concatenate([np.arange(first_node), first_node + order.argsort()])
     return np.column_stack([nodes[merges[order, :2].astype(np.intp)], merges[order, 2:]])
 

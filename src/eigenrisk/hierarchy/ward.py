@@ -42,7 +42,7 @@ def _pieces(series: Floats, members: Integers, most: int) -> list[Integers]:
         position = points @ (position @ points)
         position /= np.linalg.norm(position) or 1
     del points
-    order, size = np.argsort(position, kind="stable"), len(members)
+    order, size = np.argsort(position, stable=True), len(members)
     before = np.arange(size // 4, size - size // 4)
     split = before[np.argmax(position[order].cumsum()[before - 1] ** 2 / (before * (size - before)))]
     return [piece for half in np.split(members[order], [split]) for piece in _pieces(series, np.sort(half), most)]

@@ -17,7 +17,7 @@ try:
     from skfolio.moments import BaseCovariance, BaseMu
     from skfolio.prior import BasePrior, FactorModel, ReturnDistribution
 except ImportError as error:
-    raise ImportError('These adapters need skfolio 1.12 or later: pip install "eigenrisk[skfolio]"') from error
+    raise ImportError('These adapters need skfolio 1.15 or later: pip install "eigenrisk[skfolio]"') from error
 
 
 class RiskCovariance(FitsModel, BaseCovariance):  # type: ignore[misc]

@@ -120,7 +120,7 @@ class FactorCovariance:
             f"A dense matrix of {self.size:,} assets",
             "Risk and weights do not need one; for a part of it, take model.subset(assets) first.",
         )
-        matrix = self.core_root @ self.core_root.T
+        matrix: Floats = self.core_root @ self.core_root.T
         if len(self.local_variances):
             local = (self.local_root @ self.local_root.T).tocoo()
             matrix[local.coords] += local.data

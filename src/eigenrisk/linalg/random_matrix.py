@@ -43,4 +43,5 @@ def signal_share(eigenvalues: Floats, noise: Floats | float, ratio: Floats | flo
     edge = noise_edge(1.0, ratio)
     gap = np.maximum(relative, edge) - 1 - ratio
     spike = (gap + np.sqrt(np.maximum(gap**2 - 4 * ratio, 0))) / 2
-    return np.where(relative > edge, np.maximum(spike**2 - ratio, 0) / (spike + ratio) / (gap + 1 + ratio), 0)
+    share: Floats = np.maximum(spike**2 - ratio, 0) / (spike + ratio) / (gap + 1 + ratio)
+    return np.where(relative > edge, share, 0.0)

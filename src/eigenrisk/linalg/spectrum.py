@@ -51,7 +51,7 @@ class GroupSpectrum:
         parts = [between, *(np.linalg.eigvalsh(matrix)[:0:-1] for _, matrix in self._blocks)]
         sizes = [len(part) for part in parts]
         values = np.maximum(np.concatenate(parts), 0)
-        order = np.argsort(-values, kind="stable")
+        order = np.argsort(values, stable=True, descending=True)
         self.values: Floats = values[order]
         self._source = np.repeat(np.arange(len(parts)) - 1, sizes)[order]
         self.home: Integers = np.array([*(factor_of[members[0]] for members, _ in self._blocks), BETWEEN])[self._source]

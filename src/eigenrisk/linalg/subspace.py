@@ -73,7 +73,7 @@ def leading_correlated(rooted: Floats, roots: Floats, count: int, passes: int) -
 
 def times(rows: Floats, matrix: Floats) -> Floats:
     """``rows @ matrix``, in one product however ``rows`` is stacked. BLAS shares out the work better transposed."""
-    return (matrix.T @ rows.reshape(-1, len(matrix)).T).T.reshape(*rows.shape[:-1], -1)
+    return np.reshape((matrix.T @ rows.reshape(-1, len(matrix)).T).T, (*rows.shape[:-1], -1))
 
 
 def _is_exact(n_assets: int, count: int) -> bool:

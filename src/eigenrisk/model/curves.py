@@ -37,7 +37,7 @@ class Curves:
     @cached_property
     def members(self) -> list[Integers]:
         """Each curve's assets, from the short end to the long."""
-        return [members[np.argsort(self.maturities[members], kind="stable")] for members in members_of(self.codes)]
+        return [members[np.argsort(self.maturities[members], stable=True)] for members in members_of(self.codes)]
 
 
 def maturities(vectors: pd.DataFrame) -> pd.DataFrame | None:

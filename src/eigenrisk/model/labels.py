@@ -78,7 +78,7 @@ class _Sets:
     def of(cls, assets: list[str], levels: Sequence[Level], market: str) -> Self:
         order = name_order(assets)
         finest = levels[-1].codes if levels else np.zeros(len(assets), dtype=np.intp)
-        order = order[np.argsort(finest[order], kind="stable")]
+        order = order[np.argsort(finest[order], stable=True)]
         names, sizes, parents = [market], [np.array([len(assets)])], [np.zeros(1, dtype=np.intp)]
         preference, stands_for = [np.ones(1)], parents[0]
         for depth, level in enumerate(levels, 1):

@@ -41,7 +41,7 @@ class Arrangement:
             names = self.assets[places.astype(np.intp)].tolist()
         else:
             centres, kept = (self.edges[1:] + self.edges[:-1]) / 2, list[int]()
-            for group in np.argsort(-np.diff(self.edges), kind="stable")[: 4 * room].tolist():
+            for group in np.argsort(np.diff(self.edges), stable=True, descending=True)[: 4 * room].tolist():
                 if (np.abs(centres[kept] - centres[group]) >= count / room).all():
                     kept.append(group)
             places, names = centres[sorted(kept)], [self.groups[group] for group in sorted(kept)]

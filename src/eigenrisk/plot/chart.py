@@ -8,7 +8,7 @@ import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import update_wrapper
-from typing import TYPE_CHECKING, Generic, ParamSpec, get_args, get_origin
+from typing import TYPE_CHECKING, get_args, get_origin
 
 from eigenrisk.errors import SettingError
 from eigenrisk.plot.style import TEMPLATE, Properties, literal
@@ -16,7 +16,6 @@ from eigenrisk.plot.style import TEMPLATE, Properties, literal
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-P = ParamSpec("P")
 _TITLE_ROOM = 90
 
 
@@ -35,7 +34,7 @@ class Chart:
     square: bool = False
     """Whether a narrow one should be about as tall as it is wide."""
 
-    def figure(self) -> "Figure":
+    def figure(self) -> Figure:
         from plotly.graph_objects import Figure
 
         lines = [literal(line) for line in textwrap.wrap(self.guide, 110)]
@@ -45,14 +44,14 @@ class Chart:
         return figure.update_layout(title=title, margin={"t": room})
 
 
-class Drawing(Generic[P]):
+class Drawing[**P]:
     """Decorates a function that makes a `Chart`, so that it returns a Plotly figure. ``chart`` is the function."""
 
     def __init__(self, chart: Callable[P, Chart]) -> None:
         self.chart = chart
         update_wrapper(self, chart, assigned=("__module__", "__name__", "__qualname__", "__doc__"))
 
-    def __call__(self, *arguments: P.args, **keywords: P.kwargs) -> "Figure":
+    def __call__(self, *arguments: P.args, **keywords: P.kwargs) -> Figure:
         kind = next(iter(self.chart.__annotations__.values()))
         kinds = tuple(get_origin(each) or each for each in get_args(kind) or (kind,))
         if arguments and not isinstance(arguments[0], kinds):

@@ -38,7 +38,7 @@ def eigenvectors(
     hierarchy, assets = first.hierarchy or (second.hierarchy if second else None), tables[0].index
     if hierarchy:
         by_name = assets[name_order(assets)]
-        assets = by_name[np.argsort(hierarchy.matched(hierarchy, by_name).levels[-1].codes, kind="stable")]
+        assets = by_name[np.argsort(hierarchy.matched(hierarchy, by_name).levels[-1].codes, stable=True)]
     along, rows, few = Arrangement.of(assets, hierarchy), len(captions), len(assets) <= MOST_NAMED
     dots: list[Properties] = [
         {

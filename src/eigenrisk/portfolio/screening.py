@@ -34,7 +34,7 @@ def least_variance(
     worth_it = pivots or size * (structure.n_core + 10) > _WORTH_SCREENING
     if worth_it and not (target.any() or limits.lower.any()):
         merit = -structure.multiply(1 / structure.diagonal) if gains is None else gains / np.sqrt(structure.diagonal)
-        order = np.argsort(-merit, kind="stable")
+        order = np.argsort(merit, stable=True, descending=True)
         order = order[caps[order] > 0]
         candidates = _first_candidates(order, limits)
         weights, newcomers = np.zeros(size), np.ones(size, dtype=bool)
@@ -57,7 +57,7 @@ def least_variance(
             helpful = order[newcomers[order] & (savings[order] > _ROUNDING * np.abs(marginal).max())]
             if not len(helpful):
                 return np.concatenate([weights, found.variables[len(candidates) :]])
-            best = np.argsort(-savings[helpful], kind="stable")[: len(candidates)]
+            best = np.argsort(savings[helpful], stable=True, descending=True)[: len(candidates)]
             candidates = np.concatenate([candidates, helpful[best]])
     found = _solved(structure, system, target)
     return None if found is None else found.variables
@@ -75,9 +75,9 @@ def _first_candidates(order: Integers, limits: Limits) -> Integers:
         # A floor needs some of the assets that count toward it, and a cap some of those that do not.
         counts = row.toarray()[0, order]
         if bound.low > 0:
-            chosen[enough(order[np.argsort(-counts, kind="stable")], min(bound.low, 1), _SPARE)] = True
+            chosen[enough(order[np.argsort(counts, stable=True, descending=True)], min(bound.low, 1), _SPARE)] = True
         if bound.high < np.inf:
-            chosen[enough(order[np.argsort(counts, kind="stable")], 0, _SPARE)] = True
+            chosen[enough(order[np.argsort(counts, stable=True)], 0, _SPARE)] = True
     for current in limits.centres:
         chosen |= current > 0
     return order[chosen[order]]

@@ -96,7 +96,8 @@ def clean(returns: Floats, gaps: Gaps, recency: Recency, *, clip: bool, discount
     wild = np.zeros(n_assets, dtype=bool)
     if clip:
         bound = _TOTAL_LIMIT * (1 - 0.45 / np.sqrt(n_assets))  # few assets cannot vouch for each other's outliers
-        wild = (z.max(axis=1) > bound) | (z.min(axis=1) < -bound)
+        low, high = np.minmax(z, axis=1)
+        wild = (high > bound) | (low < -bound)
         z[wild] = np.clip(z[wild], -bound, bound)
     gaps.fill(z, scale)
     count = max(1, min(max(3, min(8, n_assets // 12)), n_assets // 4, n_periods // 6))

@@ -131,7 +131,7 @@ def _take_from(
 
 def _batches(codes: Integers, sizes: Integers, wanted: Flags) -> Iterator[tuple[Integers, Integers]]:
     """Groups of about one size and their members, so that thousands of small groups take a few array steps."""
-    order, starts = np.argsort(codes, kind="stable"), sizes.cumsum() - sizes
+    order, starts = np.argsort(codes, stable=True), sizes.cumsum() - sizes
     classes = np.ceil(np.log2(sizes / EXACT_UP_TO))
     for size_class in sorted(set(classes[wanted].tolist())):
         alike = (wanted & (classes == size_class)).nonzero()[0]
