@@ -7,7 +7,7 @@ from scipy import stats
 
 import eigenrisk as er
 from eigenrisk.linalg.density import log_density
-from eigenrisk.portfolio.tails import tail_risk
+from eigenrisk.portfolio.value_at_risk import tail_risk
 
 
 def test_performance(clean):

@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
+from eigenrisk.components.group_labels import label_inside
 from eigenrisk.estimators.nested import calibration, factors, links, variances
 from eigenrisk.estimators.nested.cleaning import clean, per_period, robust_volatility
 from eigenrisk.estimators.nested.recency import Recency
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.linalg.blocks import BlockDiagonal
 from eigenrisk.linalg.covariance import FactorCovariance
-from eigenrisk.model.group_labels import label_inside
 
 N, T = 120, 500
 RECENCY = Recency.of(T, 252, 10, 1.5)

@@ -5,7 +5,7 @@ from plotly.graph_objects import Figure
 
 import eigenrisk as er
 from eigenrisk.plot.lines import spread
-from eigenrisk.plot.style import colours, folded, literal
+from eigenrisk.plot.style import colours, literal, wrapped
 
 
 @pytest.fixture(scope="module")
@@ -132,7 +132,7 @@ def test_a_sweep_has_a_line_for_each_other_setting(market):
 def test_names_stay_text():
     assert literal("<b>R&D</b> %{x} $a$") == "&lt;b&gt;R&amp;D&lt;/b&gt; &#37;{x} &#36;a&#36;"
     assert literal("Semiconductors (2)", 12) == "Semicon… (2)"
-    assert folded("Oil & Gas <Drilling>", 10) == "Oil &amp; Gas<br>&lt;Drilling&gt;"
+    assert wrapped("Oil & Gas <Drilling>", 10) == "Oil &amp; Gas<br>&lt;Drilling&gt;"
 
 
 def test_a_method_keeps_its_colour():

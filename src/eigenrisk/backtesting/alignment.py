@@ -7,13 +7,13 @@ import pandas as pd
 
 from eigenrisk.backtesting.schedule import CALENDARS
 from eigenrisk.data.calendars import FREQUENCIES, frequency_of
-from eigenrisk.data.cash import MOST_RATE
 from eigenrisk.data.dates import day
 from eigenrisk.data.examination import arranged, examine
 from eigenrisk.data.frames import as_frame
 from eigenrisk.data.names import match_names, near_matches
 from eigenrisk.data.panel import Panel
 from eigenrisk.errors import DataError, SettingError
+from eigenrisk.io.risk_free import MOST_RATE
 from eigenrisk.linalg.arrays import Floats
 
 _PERIODS = dict(zip((52, 12, 4, 1), CALENDARS.values(), strict=True))

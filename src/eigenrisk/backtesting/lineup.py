@@ -7,7 +7,6 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 import pandas as pd
 
-import eigenrisk
 from eigenrisk.data.names import distinct
 from eigenrisk.errors import DataError, SettingError, counted, listing
 from eigenrisk.estimators.base import Estimator, Evidence
@@ -56,7 +55,7 @@ class Outside:
         return (fitted[-1] if hasattr(fitted, "steps") else fitted).covariance_
 
 
-Contender = Estimator | Outside
+Candidate = Estimator | Outside
 
 
 def _matrix(found: object, assets: pd.Index) -> Floats:
@@ -84,7 +83,7 @@ def _structured(matrix: Floats, assets: pd.Index) -> tuple[FactorCovariance, Flo
     return structure, vectors / scale[:, None]
 
 
-def contender(given: object) -> Contender:
+def candidate(given: object) -> Candidate:
     if isinstance(given, str):
         return estimator_named(given)
     if isinstance(given, type):
@@ -101,7 +100,7 @@ def contender(given: object) -> Contender:
     )
 
 
-def name_of(estimator: Contender) -> str:
+def name_of(estimator: Candidate) -> str:
     """Its class or function, with the settings that are not the default."""
     if isinstance(estimator, Outside):
         return str(getattr(estimator.source, "__name__", type(estimator.source).__name__))
@@ -112,12 +111,12 @@ def name_of(estimator: Contender) -> str:
     return type(estimator).__name__ + (f"({', '.join(changed)})" if changed else "")
 
 
-def contenders(given: object) -> dict[str, Contender]:
+def candidates(given: object) -> dict[str, Candidate]:
     """Named estimators from a dict of them, a list, or one."""
     if isinstance(given, Mapping):
-        found = {name: contender(each) for name, each in given.items()}
+        found = {name: candidate(each) for name, each in given.items()}
     else:
-        listed = [contender(each) for each in (given if isinstance(given, list | tuple) else [given])]
+        listed = [candidate(each) for each in (given if isinstance(given, list | tuple) else [given])]
         found = dict(zip(distinct([name_of(each) for each in listed]), listed, strict=True))
     if not found:
         raise SettingError("There are no estimators to test. Give at least one, or none for the default line-up.")
@@ -128,11 +127,6 @@ def contenders(given: object) -> dict[str, Contender]:
 
 def default_estimators(n_assets: int, window: int, has_groups: bool) -> list[Estimator]:
     """The default model first, then its rivals. The sample matrix joins where the window can pin it down."""
-    return [
-        eigenrisk.NestedFactors(),
-        *([eigenrisk.HPCA()] if has_groups else []),
-        eigenrisk.OrthogonalFactors(),
-        eigenrisk.NonlinearShrinkage(),
-        eigenrisk.LedoitWolf(),
-        *([eigenrisk.Sample()] if 1.2 * n_assets <= window else []),
-    ]
+    suits = {"hpca": has_groups, "sample": 1.2 * n_assets <= window}
+    names = ("nested", "hpca", "pca", "nonlinear", "ledoit-wolf", "sample")
+    return [estimator_named(name) for name in names if suits.get(name, True)]

@@ -11,6 +11,7 @@ import pandas as pd
 from eigenrisk.backtesting.membership import AsOf
 from eigenrisk.data.completion import spans
 from eigenrisk.data.panel import Panel
+from eigenrisk.data.weights import numbers_by_asset, positions, weight_vector
 from eigenrisk.errors import DataError, EigenriskError, InfeasibleError, SettingError, require_choice
 from eigenrisk.estimators.base import Evidence
 from eigenrisk.hierarchy.levels import Hierarchy
@@ -19,11 +20,10 @@ from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.linalg.blocks import BlockDiagonal
 from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.model.risk_model import RiskModel
-from eigenrisk.model.weights import numbers_by_asset, positions, weight_vector
-from eigenrisk.portfolio.constraints import Constraints, ranges
-from eigenrisk.portfolio.feasibility import least_turnover
-from eigenrisk.portfolio.limits import Limits
-from eigenrisk.portfolio.optimisation import max_sharpe, min_tracking_error, min_variance
+from eigenrisk.optimization.bounds import Bounds
+from eigenrisk.optimization.constraints import Constraints, ranges
+from eigenrisk.optimization.feasibility import least_turnover
+from eigenrisk.optimization.portfolios import max_sharpe, min_tracking_error, min_variance
 
 PORTFOLIOS = ("min_variance", "max_sharpe", "min_tracking_error")
 _ROOM = 1e-5
@@ -103,7 +103,7 @@ class Mandate:
             if "max_turnover" not in keywords:
                 raise
             # Once drift has carried the holdings too far outside the other bounds, every later refit would fail too.
-            needed = least_turnover(Limits.of(model, Constraints.of(keywords)))
+            needed = least_turnover(Bounds.of(model, Constraints.of(keywords)))
             if not needed > keywords["max_turnover"]:
                 raise
         return self._solve(model, past, risk_free, followed, keywords | {"max_turnover": needed + _ROOM})

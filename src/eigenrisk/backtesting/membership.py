@@ -11,13 +11,13 @@ from eigenrisk.backtesting.alignment import row_labels
 from eigenrisk.data.dates import day
 from eigenrisk.data.examination import arranged
 from eigenrisk.data.frames import as_frame
-from eigenrisk.data.members import FLAGS, spell_columns, spell_dates
 from eigenrisk.data.names import match_names
 from eigenrisk.data.panel import Panel
 from eigenrisk.data.vocabulary import asset_rank
+from eigenrisk.data.weights import line_up, require_covered
 from eigenrisk.errors import DataError, listing
+from eigenrisk.io.members import FLAGS, spell_columns, spell_dates
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
-from eigenrisk.model.weights import line_up, require_covered
 
 
 @dataclass(frozen=True, eq=False)

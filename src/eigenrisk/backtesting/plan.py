@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from eigenrisk.backtesting.alignment import column_named, market_returns, risk_free_returns
-from eigenrisk.backtesting.lineup import Contender
+from eigenrisk.backtesting.lineup import Candidate
 from eigenrisk.backtesting.mandate import Mandate, Portfolio
 from eigenrisk.backtesting.membership import AsOf, benchmark_weights, membership
 from eigenrisk.backtesting.schedule import Schedule, Step, default_hold, default_window
@@ -19,7 +19,7 @@ from eigenrisk.data.universe import usable
 from eigenrisk.errors import DataError, SettingError, counted, listing, require_choice, require_count
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.linalg.arrays import Floats, Integers
-from eigenrisk.portfolio.constraints import Constraints
+from eigenrisk.optimization.constraints import Constraints
 
 _MOST_COST = 0.1
 """A cost above a tenth of the amount traded was meant as percent or basis points."""
@@ -101,7 +101,7 @@ def _refuse_for_levels(options: Options) -> None:
 class Plan:
     panel: Panel
     hierarchy: Hierarchy | None
-    estimators: Mapping[str, Contender]
+    estimators: Mapping[str, Candidate]
     schedule: Schedule
     steps: tuple[Step, ...]
     mandate: Mandate
@@ -117,7 +117,7 @@ class Plan:
     notes: tuple[str, ...]
 
     @classmethod
-    def of(cls, panel: Panel, estimators: Mapping[str, Contender], options: Options, earliest: int = 0) -> Self:
+    def of(cls, panel: Panel, estimators: Mapping[str, Candidate], options: Options, earliest: int = 0) -> Self:
         if panel.additive:
             _refuse_for_levels(options)
         schedule, notes = options.schedule(), list(panel.notes)

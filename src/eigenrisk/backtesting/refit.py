@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenrisk.backtesting.ledger import Period
-from eigenrisk.backtesting.lineup import Contender
+from eigenrisk.backtesting.lineup import Candidate
 from eigenrisk.backtesting.plan import Plan
 from eigenrisk.backtesting.schedule import Step
 from eigenrisk.backtesting.scoring import Score, Trial
@@ -17,6 +16,7 @@ from eigenrisk.estimators.base import Evidence
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.linalg.threads import one_thread
 from eigenrisk.model.risk_model import RiskModel
+from eigenrisk.portfolio.accounting import Period
 
 
 class Outcome(NamedTuple):
@@ -82,7 +82,7 @@ def _refit(plan: Plan, step: Step, names: tuple[str, ...], current: dict[str, Fl
     return Refit(columns, followed, outcomes, notes)
 
 
-def _fitted(estimator: Contender, evidence: Evidence) -> RiskModel:
+def _fitted(estimator: Candidate, evidence: Evidence) -> RiskModel:
     model, assets = estimator.model_from(evidence), evidence.panel.assets
     if not model.assets.equals(assets):
         raise DataError(f"The model leaves out {listing(assets.difference(model.assets))}, which the others hold.")

@@ -7,17 +7,17 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
-from eigenrisk.backtesting.calibration import bias_table, coverage_table
-from eigenrisk.backtesting.performance import performance, volatility
+from eigenrisk.backtesting.forecast_tables import bias_table, coverage_table
+from eigenrisk.backtesting.notes import failure_table, remarks, settings_of, window_notes
 from eigenrisk.backtesting.plan import Plan
 from eigenrisk.backtesting.refit import Refit
-from eigenrisk.backtesting.remarks import failure_table, remarks, settings_of, window_notes
 from eigenrisk.backtesting.track import EQUAL_WEIGHT, FOLLOWED, MARKET, Track, tracks
-from eigenrisk.backtesting.verdict import Contest
 from eigenrisk.data.dates import day
 from eigenrisk.data.panel import value_paths
 from eigenrisk.display import Displayed
 from eigenrisk.errors import SettingError, counted, require_choice
+from eigenrisk.evaluation.performance import performance, volatility
+from eigenrisk.evaluation.verdict import RiskComparison
 from eigenrisk.linalg.arrays import Floats
 
 _SHOWN = ("volatility", "tracking_error", "bias", "log_likelihood", "return", "sharpe", "drawdown", "turnover")
@@ -162,17 +162,17 @@ class Backtest(Displayed):
 
     def comparisons(self) -> pd.DataFrame:
         """For each pair: the test of equal variance, corrected for the number of pairs, and a sentence."""
-        return self._contest.comparisons.copy()
+        return self._comparison.comparisons.copy()
 
     @property
     def best(self) -> str | None:
         """The estimator with the lowest ``measure``, of those that never failed where another one worked."""
-        return self._contest.best
+        return self._comparison.best
 
     @property
     def verdict(self) -> str:
         """One sentence on the ``best`` estimator and its lead."""
-        return self._contest.verdict
+        return self._comparison.verdict
 
     def summary(self) -> pd.DataFrame:
         """Estimators x figures, annualised. Alpha and beta are against ``reference``."""
@@ -225,8 +225,8 @@ class Backtest(Displayed):
         return _table(columns, self._refit_dates)
 
     @cached_property
-    def _contest(self) -> Contest:
-        return Contest(self.risk_returns, self.forecasts.notna(), self.measure, self._periods, self._additive)
+    def _comparison(self) -> RiskComparison:
+        return RiskComparison(self.risk_returns, self.forecasts.notna(), self.measure, self._periods, self._additive)
 
     def _display(self) -> tuple[str, pd.DataFrame]:
         return f"{self.title}. {self.verdict}", self.summary().filter([*_SHOWN, "leverage", "failures"])

@@ -15,7 +15,7 @@ from eigenrisk.linalg.arrays import Flags, Floats, Integers
 from eigenrisk.linalg.density import log_density
 from eigenrisk.linalg.inverse import SingularMatrixError
 from eigenrisk.model.risk_model import RiskModel
-from eigenrisk.portfolio.tails import tail_multiples
+from eigenrisk.portfolio.value_at_risk import tail_multiples
 
 ACTIVE_BOOKS = 20
 FAMILIES = {"optimised": slice(0, 1), "equal weight": slice(1, 2), "active": slice(2, 2 + ACTIVE_BOOKS)}

@@ -11,17 +11,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eigenrisk.backtesting.execution import Progress, run
-from eigenrisk.backtesting.lineup import Contender, Outside, contender, name_of
+from eigenrisk.backtesting.lineup import Candidate, Outside, candidate, name_of
+from eigenrisk.backtesting.notes import require_a_result
+from eigenrisk.backtesting.parallel import Progress, run
 from eigenrisk.backtesting.plan import Options, Plan
-from eigenrisk.backtesting.remarks import require_a_result
 from eigenrisk.backtesting.result import Backtest
-from eigenrisk.backtesting.verdict import Contest, p_values_against
 from eigenrisk.data.dates import day
 from eigenrisk.data.lookup import require_known
 from eigenrisk.display import Displayed
 from eigenrisk.errors import SettingError, counted, listing
 from eigenrisk.estimators.catalogue import with_settings
+from eigenrisk.evaluation.verdict import RiskComparison, p_values_against
 
 _OF_THE_RUN = ("window", "hold", "expanding", "cost", "min_history")
 _OF_THE_PORTFOLIO = ("long_only", "max_weight", "min_weight", "max_leverage", "max_turnover")
@@ -38,7 +38,7 @@ class Sweep(Displayed):
         first = backtests[0]
         risks = pd.concat([each.risk_returns for each in backtests], axis=1)[self._labels]
         fitted = pd.concat([each.forecasts.notna() for each in backtests], axis=1)[self._labels]
-        self._contest = Contest(risks, fitted, first.measure, first.periods_per_year, first.additive)
+        self._comparison = RiskComparison(risks, fitted, first.measure, first.periods_per_year, first.additive)
 
     @property
     def estimator(self) -> str:
@@ -52,12 +52,12 @@ class Sweep(Displayed):
     @property
     def measure(self) -> str:
         """``volatility``, or ``tracking error`` with a benchmark to follow."""
-        return self._contest.measure
+        return self._comparison.measure
 
     @property
     def additive(self) -> bool:
         """True for changes in levels."""
-        return self._contest.additive
+        return self._comparison.additive
 
     @property
     def returns(self) -> pd.DataFrame:
@@ -67,12 +67,12 @@ class Sweep(Displayed):
     @property
     def best(self) -> dict[str, Any] | None:
         """The settings with the lowest ``measure``."""
-        label = self._contest.best
+        label = self._comparison.best
         return None if label is None else dict(self._points[self._labels.index(label)])
 
     @property
     def verdict(self) -> str:
-        return self._contest.verdict
+        return self._comparison.verdict
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -86,13 +86,13 @@ class Sweep(Displayed):
         ``default``.
         """
         table = pd.concat([each.summary() for each in self._backtests]).loc[self._labels]
-        table["p_value"] = p_values_against(self._contest.best, self._contest.comparisons)
+        table["p_value"] = p_values_against(self._comparison.best, self._comparison.comparisons)
         rows = [[_shown(value) for value in point.values()] for point in self._points]
         return table.set_axis(pd.DataFrame(rows, columns=self.varied).set_index(list(self.varied)).index)
 
     @property
     def title(self) -> str:
-        dates, count = self._contest.returns.index, counted(len(self._points), "setting")
+        dates, count = self._comparison.returns.index, counted(len(self._points), "setting")
         return f"{self._estimator} at {count}, from {day(dates[0])} to {day(dates[-1])}"
 
     def _display(self) -> tuple[str, pd.DataFrame]:
@@ -116,11 +116,11 @@ def sweep(
     the constraints that are one number. All are tested on the dates that the longest window leaves. The other
     keywords are those of `backtest`.
     """
-    base = contender(estimator)
+    base = candidate(estimator)
     points = _points(grid, _settings_of(base))
     panel, common = Options.of(options).examined(returns)
     # Combinations that differ in the estimator alone share their windows, and so one plan.
-    line_ups: dict[tuple[tuple[str, Any], ...], dict[str, Contender]] = {}
+    line_ups: dict[tuple[tuple[str, Any], ...], dict[str, Candidate]] = {}
     for point in points:
         shared = {name: value for name, value in point.items() if name in _OF_THE_RUN + _OF_THE_PORTFOLIO}
         own = {name: value for name, value in point.items() if name not in shared}
@@ -165,14 +165,14 @@ def _shown(value: object) -> object:
     return "default" if value is None else value
 
 
-def _settings_of(estimator: Contender) -> list[str]:
+def _settings_of(estimator: Candidate) -> list[str]:
     if not isinstance(estimator, Outside):
         return [field.name for field in fields(estimator)]
     source = estimator.source
     return list(signature(source).parameters)[1:] if callable(source) else list(source.get_params())
 
 
-def _with(estimator: Contender, settings: Point) -> Contender:
+def _with(estimator: Candidate, settings: Point) -> Candidate:
     if not isinstance(estimator, Outside):
         return with_settings(estimator, settings)
     if callable(estimator.source):

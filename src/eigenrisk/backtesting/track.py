@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenrisk.backtesting.ledger import Entry, Period
 from eigenrisk.backtesting.plan import Plan
 from eigenrisk.backtesting.refit import Refit
 from eigenrisk.backtesting.scoring import Score
 from eigenrisk.linalg.arrays import Floats
+from eigenrisk.portfolio.accounting import Entry, Period
 
 EQUAL_WEIGHT, FOLLOWED, MARKET = "equal weight", "benchmark", "market"
 

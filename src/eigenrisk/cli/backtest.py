@@ -9,18 +9,18 @@ from cyclopts import Parameter
 from eigenrisk.backtesting.result import Backtest
 from eigenrisk.backtesting.sweeping import Sweep
 from eigenrisk.backtesting.sweeping import sweep as sweep_settings
-from eigenrisk.backtesting.walk import backtest
+from eigenrisk.backtesting.walk_forward import backtest
 from eigenrisk.cli.options import AS_FOUND, MODEL_HELP, Groups, Json, Prices, Reading, groups_in
 from eigenrisk.cli.output import print_json, print_line, print_notes, print_table, progress
 from eigenrisk.cli.overwriting import require_not_an_input
 from eigenrisk.cli.typed import by_name, fraction
-from eigenrisk.data.cash import CashKind, one_column, read_cash
-from eigenrisk.data.members import read_benchmark, read_members
-from eigenrisk.data.reading import read_returns
 from eigenrisk.data.record import how_read, record_of
-from eigenrisk.data.writing import write_csv
 from eigenrisk.errors import DataError, SettingError
 from eigenrisk.estimators.catalogue import estimator_named, setting_value
+from eigenrisk.io.members import read_benchmark, read_members
+from eigenrisk.io.reading import read_returns
+from eigenrisk.io.risk_free import CashKind, one_column, read_cash
+from eigenrisk.writing import write_csv
 
 Timing = Parameter(group="Timing")
 Trading = Annotated[str | None, Parameter(group="Trading", allow_leading_hyphen=True)]

@@ -8,8 +8,8 @@ from eigenrisk.cli.output import print_json, print_line, print_table
 from eigenrisk.cli.overwriting import require_not_an_input
 from eigenrisk.data.auditing import audit, summarize
 from eigenrisk.data.record import how_read
-from eigenrisk.data.writing import write_csv
 from eigenrisk.errors import counted
+from eigenrisk.writing import write_csv
 
 _MOST_LISTED = 25
 

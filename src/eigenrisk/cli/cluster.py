@@ -8,11 +8,11 @@ from eigenrisk.cli.options import AS_FOUND, Groups, Json, LastRows, Prices, Read
 from eigenrisk.cli.output import print_json, print_line, print_notes, print_table
 from eigenrisk.cli.overwriting import require_not_an_input
 from eigenrisk.data.record import how_read
-from eigenrisk.data.writing import write_csv
 from eigenrisk.errors import SettingError, counted, listing
 from eigenrisk.hierarchy.clustering import Method, cluster
 from eigenrisk.hierarchy.comparison import compare_groups
 from eigenrisk.hierarchy.levels import Hierarchy
+from eigenrisk.writing import write_csv
 
 
 def run(

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 import pandas as pd
 from cyclopts import Parameter
 
-from eigenrisk.data.holdings import read_weights
 from eigenrisk.errors import DataError
+from eigenrisk.io.holdings import read_weights
 
 ModelFile = Annotated[Path, Parameter(help="A model file, from eigenrisk fit.")]
 Unit = Annotated[

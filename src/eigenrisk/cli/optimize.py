@@ -10,16 +10,16 @@ from eigenrisk.cli.options import Json, groups_in
 from eigenrisk.cli.output import print_json, print_notes, print_table
 from eigenrisk.cli.overwriting import require_not_an_input
 from eigenrisk.cli.typed import by_name, fraction
-from eigenrisk.data.expectations import read_expected_returns
 from eigenrisk.data.record import how_read
-from eigenrisk.data.writing import write_csv
+from eigenrisk.data.weights import positions, weight_vector
 from eigenrisk.errors import SettingError, counted, require_count
+from eigenrisk.io.expected_returns import read_expected_returns
 from eigenrisk.model.storage import load
-from eigenrisk.model.weights import positions, weight_vector
-from eigenrisk.portfolio.attribution import largest, risk
-from eigenrisk.portfolio.constraints import Range
-from eigenrisk.portfolio.coverage import Uncovered
-from eigenrisk.portfolio.optimisation import max_sharpe, min_tracking_error, min_variance
+from eigenrisk.optimization.constraints import Range
+from eigenrisk.optimization.portfolios import max_sharpe, min_tracking_error, min_variance
+from eigenrisk.portfolio.decomposition import largest, risk
+from eigenrisk.portfolio.proxies import Uncovered
+from eigenrisk.writing import write_csv
 
 Number = Annotated[str | None, Parameter(group="Constraints", allow_leading_hyphen=True)]
 Bounds = Annotated[list[str] | None, Parameter(group="Constraints")]

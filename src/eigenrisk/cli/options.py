@@ -7,9 +7,9 @@ from typing import Annotated, Literal
 import pandas as pd
 from cyclopts import Parameter
 
-from eigenrisk.data.groups import read_groups
-from eigenrisk.data.reading import read_returns
 from eigenrisk.errors import SettingError, counted, require_count
+from eigenrisk.io.groups import read_groups
+from eigenrisk.io.reading import read_returns
 
 Prices = Annotated[Path, Parameter(help="Files of prices or returns, or a folder of them.", required=True)]
 Groups = Annotated[Path | None, Parameter(help="A table of each asset's groups, such as sector and industry.")]

@@ -6,10 +6,10 @@ from cyclopts import Parameter
 from eigenrisk.cli.options import AS_FOUND, Groups, Json, LastRows, Prices, Reading, groups_in
 from eigenrisk.cli.output import print_json, print_notes, print_table
 from eigenrisk.cli.overwriting import require_not_an_input
+from eigenrisk.components.principal import pca
 from eigenrisk.data.record import how_read
-from eigenrisk.data.writing import write_csv
 from eigenrisk.errors import counted, require_count
-from eigenrisk.model.components import pca
+from eigenrisk.writing import write_csv
 
 
 def run(

@@ -11,10 +11,10 @@ from eigenrisk.cli.options import AS_FOUND, Groups, Json, Prices, Reading, group
 from eigenrisk.cli.output import print_json, print_line, print_notes, progress
 from eigenrisk.cli.overwriting import require_not_an_input
 from eigenrisk.data.record import record_of
-from eigenrisk.data.writing import whole_file
 from eigenrisk.estimators.catalogue import setting_value
-from eigenrisk.portfolio.coverage import Uncovered
+from eigenrisk.portfolio.proxies import Uncovered
 from eigenrisk.reporting.page import Report, report
+from eigenrisk.writing import whole_file
 
 Output = Annotated[Path, Parameter(alias="-o", help="The HTML file to write.")]
 Portfolio = Parameter(group="Portfolio")

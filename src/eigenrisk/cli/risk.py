@@ -12,9 +12,9 @@ from eigenrisk.data.record import how_read
 from eigenrisk.errors import SettingError, require_count
 from eigenrisk.model.storage import load
 from eigenrisk.portfolio import scenarios
-from eigenrisk.portfolio.attribution import risk, with_the_rest
 from eigenrisk.portfolio.change import risk_change
-from eigenrisk.portfolio.coverage import Uncovered
+from eigenrisk.portfolio.decomposition import risk, with_the_rest
+from eigenrisk.portfolio.proxies import Uncovered
 
 
 def run(

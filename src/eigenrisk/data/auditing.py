@@ -5,9 +5,9 @@ import pandas as pd
 
 from eigenrisk.data.calendars import listed, periods_of
 from eigenrisk.data.dates import day
+from eigenrisk.data.duplicates import copies, indices
 from eigenrisk.data.examination import arranged, screened
 from eigenrisk.data.frames import as_frame
-from eigenrisk.data.lookalikes import copies, indices
 from eigenrisk.data.panel import UNDATED, Panel
 from eigenrisk.data.record import Finding, finding_lines, record_of
 from eigenrisk.data.ticks import kept_leaps

@@ -1,12 +1,12 @@
 """Telling prices, levels, decimal returns and percent returns apart."""
 
 import re
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from eigenrisk.data.record import option
-from eigenrisk.data.tables import Table
 from eigenrisk.data.units import PERCENT_VOLATILITY, medians, typical_size, wanders, yearly
 from eigenrisk.data.vocabulary import field_meaning
 from eigenrisk.errors import DataError
@@ -32,6 +32,20 @@ _TICKER = re.compile(r"(?:[A-Z]{1,5}|\d{4,6})(?:[-./ ][A-Z]{1,2})?(?: Equity)?|\
 _MARKET = re.compile(r"US[AD]?|UK|GB[RP]?|DEU?|GER|EUR?|JP[NY]?|FRA?|ITA?|CA[ND]?|AU[SD]?|SOFR|EFFR|DFF|SONIA|BAA")
 _CURRENCY_PAIR = re.compile(r"(?:(?:USD|EUR|GBP)[-/_.]?[A-Z]{3}|[A-Z]{3}[-/_.]?(?:USD|EUR|GBP))(?:=X?| Curncy)?")
 _PRICE_WORDS = re.compile(r"(?i)price|close|(?<![a-z])(?:nav|fx)(?![a-z])|exchange")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Values as written, oldest first, with what their surroundings say about them."""
+
+    frame: pd.DataFrame
+    percent: bool = False
+    """The values carried percent signs."""
+    field: str = ""
+    caption: str = ""
+    how: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    excluded: tuple[str, ...] = ()
 
 
 def level_like(values: Floats) -> Flags:

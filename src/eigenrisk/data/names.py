@@ -8,14 +8,17 @@ from difflib import get_close_matches
 import numpy as np
 import pandas as pd
 
-from eigenrisk.linalg.arrays import Integers
+from eigenrisk.data.lookup import folded
+from eigenrisk.data.vocabulary import squeezed
+from eigenrisk.linalg.arrays import Flags, Integers
 
-_SUFFIX = re.compile(r"(?: (?P<venue>[A-Z]{2}))? (?:EQUITY|INDEX|COMDTY|CURNCY|GOVT|CORP|PFD)$| (?P<bare>[A-Z]{2})$")
-_US_VENUES = frozenset({"US", "UN", "UW", "UQ", "UA", "UP", "UR"})
-
-
-def _folded(name: object) -> str:
-    return " ".join(str(name).upper().split())
+_SUFFIX = re.compile(r"(?: (?P<venue>[a-z]{2}))? (?:equity|index|comdty|curncy|govt|corp|pfd)$| (?P<bare>[a-z]{2})$")
+_US_VENUES = frozenset({"us", "un", "uw", "uq", "ua", "up", "ur"})
+_CURRENCIES = "usd|eur|gbp|jpy|chf|cad|aud|nzd|hkd|sgd|sek|nok|dkk|cny"
+_CASH_NAME = re.compile(
+    rf"({_CURRENCIES})?(net)?cash((and)?(cash)?(equivalents?|investments|other)|balance|collateral|{_CURRENCIES})?"
+    rf"|({_CURRENCIES})(curncy)?|usdollars?|moneymarket(funds?)?"
+)
 
 
 def _dotted(name: str) -> str:
@@ -29,17 +32,17 @@ def _joined(name: str) -> str:
 
 def _split(name: object) -> tuple[str, str]:
     """``BRK/B US Equity`` as its ticker and its venue."""
-    text = _folded(name)
+    text = folded(name)
     suffix = _SUFFIX.search(text)
     if suffix is None:
         return text, ""
     venue = suffix["venue"] or suffix["bare"] or ""
-    return text[: suffix.start()], "US" if venue in _US_VENUES else venue
+    return text[: suffix.start()], "us" if venue in _US_VENUES else venue
 
 
 _READINGS: tuple[Callable[[object], tuple[str, str]], ...] = (
-    lambda name: (_folded(name), ""),
-    lambda name: (_dotted(_folded(name)), ""),
+    lambda name: (folded(name), ""),
+    lambda name: (_dotted(folded(name)), ""),
     lambda name: (_dotted(_split(name)[0]), _split(name)[1]),
     lambda name: (_joined(_split(name)[0]), _split(name)[1]),
 )
@@ -102,3 +105,10 @@ def distinct(labels: Sequence[str]) -> list[str]:
             name = f"{label} ({numbers[label]})"
         taken[name] = None
     return list(taken)
+
+
+def is_cash(names: Iterable[object], assets: Iterable[object] = ()) -> Flags:
+    """Which holdings are riskless cash, such as ``Cash`` or ``USD``, unless one of ``assets`` has that very name."""
+    labels = pd.Index(list(names))
+    cash = np.array([_CASH_NAME.fullmatch(squeezed(str(name))) is not None for name in labels.tolist()], dtype=bool)
+    return cash & ~labels.isin(list(assets)) if cash.any() else cash

@@ -10,10 +10,14 @@ from eigenrisk.data.record import option
 from eigenrisk.errors import DataError
 from eigenrisk.linalg.arrays import Flags, Floats
 
-MISSING = (
-    "(?i)[-.?_*\u2013\u2014\u2026]*|"
-    r"#.*[!?]|#\s?n[/.]?[avd].*|#na.*|@na|<na>|\\n|"
-    r"n[/.]?[acdm]\.?|n\.?\s?a\.?|-?nan|nat|null|none|nil|missing|no data|not available|holiday|closed"
+MISSING_WORDS = (
+    *("", "-", "--", ".", "NA", "N/A", "#N/A", "#N/A N/A", "NaN", "-NaN", "NaT", "<NA>", "@NA", "\\N", "Null", "None"),
+    *("Nil", "Missing", "No data", "Not available", "Holiday", "Closed"),
+)
+"""In any case. The pattern adds rows of marks, spreadsheets' errors, and abbreviations such as n.a. and n/d."""
+_MISSING = (
+    f"(?i){'|'.join(map(re.escape, MISSING_WORDS))}|[-.?_*\u2013\u2014\u2026]*|"
+    r"#.*[!?]|#\s?n[/.]?[avd].*|#na.*|n[/.]?[acdm]\.?|n\.?\s?a\.?"
 )
 _CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩]|USD|EUR|GBP|GBX|GBp|CHF|JPY|CAD|AUD|SEK|NOK|DKK|kr\.?|zł"
 _DECORATION = _CURRENCY + "|[%\\s'\u2019\u00a0\u202f\u2009]"
@@ -51,7 +55,12 @@ class Numbers:
 
 
 def is_missing(cell: str) -> bool:
-    return re.fullmatch(MISSING, cell) is not None
+    return re.fullmatch(_MISSING, cell) is not None
+
+
+def is_nameless(cell: str) -> bool:
+    """As `is_missing`, for a name. Letters alone, such as NA, may be a ticker."""
+    return is_missing(cell) and not cell.isalpha()
 
 
 def parse_numbers(cells: pd.DataFrame, decimal: str | None = None, separator: str = ",") -> Numbers:
@@ -75,7 +84,7 @@ def parse_numbers(cells: pd.DataFrame, decimal: str | None = None, separator: st
     mark = decimal or _decimal_mark(bare, fits["."], fits[","], separator)
     digits = bare.where(fits[mark]).str.replace("," if mark == "." else ".", "").str.replace(",", ".")
     odd = ~fits[mark]
-    odd[odd] = ~(written[odd].str.fullmatch(MISSING) | bare[odd].str.fullmatch(MISSING)).to_numpy(dtype=bool)
+    odd[odd] = ~(written[odd].str.fullmatch(_MISSING) | bare[odd].str.fullmatch(_MISSING)).to_numpy(dtype=bool)
     shape = (int((~is_number).sum()), len(cells))
     values[:, ~is_number] = digits.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan).reshape(shape).T
     text[:, ~is_number] = odd.reshape(shape).T

@@ -4,18 +4,22 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import fields, replace
 
-import eigenrisk
 from eigenrisk.errors import SettingError, listing, require_choice
 from eigenrisk.estimators.base import Estimator
+from eigenrisk.estimators.hpca import HPCA
+from eigenrisk.estimators.nested.estimator import NestedFactors
+from eigenrisk.estimators.orthogonal import OrthogonalFactors
+from eigenrisk.estimators.spectral import LedoitWolf, NonlinearShrinkage, Sample
+from eigenrisk.estimators.theory import TheoryImplied
 
-MODELS = {
-    "nested": "NestedFactors",
-    "hpca": "HPCA",
-    "pca": "OrthogonalFactors",
-    "theory": "TheoryImplied",
-    "sample": "Sample",
-    "ledoit-wolf": "LedoitWolf",
-    "nonlinear": "NonlinearShrinkage",
+MODELS: dict[str, type[Estimator]] = {
+    "nested": NestedFactors,
+    "hpca": HPCA,
+    "pca": OrthogonalFactors,
+    "theory": TheoryImplied,
+    "sample": Sample,
+    "ledoit-wolf": LedoitWolf,
+    "nonlinear": NonlinearShrinkage,
 }
 _WORDS = {"none": None, "default": None, "true": True, "false": False}
 
@@ -24,9 +28,9 @@ def estimator_named(text: str) -> Estimator:
     """``hpca``, or with settings ``hpca:depth=1,blocks=shrunk``. The class's own name works too."""
     name, _, settings = (part.strip() for part in text.partition(":"))
     key = name.lower().replace("_", "-")
-    key = {title.lower(): short for short, title in MODELS.items()}.get(key.replace("-", ""), key)
+    key = {kind.__name__.lower(): short for short, kind in MODELS.items()}.get(key.replace("-", ""), key)
     require_choice("The model", key, MODELS)
-    kind: type[Estimator] = getattr(eigenrisk, MODELS[key])
+    kind = MODELS[key]
     pairs = (setting.partition("=") for setting in settings.split(",") if setting)
     given = {setting.strip().replace("-", "_"): setting_value(value) for setting, _, value in pairs}
     known = [field.name for field in fields(kind)]

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
+from eigenrisk.components.labels import label_components
 from eigenrisk.data.names import distinct
 from eigenrisk.estimators.base import Estimate, Evidence
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.linalg.eigen import positive_signs
-from eigenrisk.model.labels import label_components
 
 _MOST_LABELLED = 40
 """Later eigenvectors are noise, and go by their rank."""

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from eigenrisk.data.groups import clean_groups
 from eigenrisk.data.names import match_names
 from eigenrisk.display import Displayed
 from eigenrisk.errors import DataError, counted, listing
 from eigenrisk.hierarchy.levels import UNLABELLED, Hierarchy
+from eigenrisk.hierarchy.tables import clean_groups
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,9 +9,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from eigenrisk.data.groups import clean_groups
 from eigenrisk.data.names import match_names
 from eigenrisk.errors import DataError, SettingError, counted, listing
+from eigenrisk.hierarchy.tables import clean_groups
 from eigenrisk.linalg.arrays import Integers
 
 UNLABELLED = "Unlabelled"

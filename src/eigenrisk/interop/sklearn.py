@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.covariance import EmpiricalCovariance
 from sklearn.utils.validation import _check_feature_names_in, check_array, check_is_fitted, validate_data
 
+from eigenrisk.components.principal import pca
 from eigenrisk.data.examination import examine
 from eigenrisk.data.panel import UNDATED, Panel
 from eigenrisk.errors import DataError, listing, require_choice
@@ -17,7 +18,6 @@ from eigenrisk.estimators.hpca import HPCA
 from eigenrisk.interop.fitting import FitsModel, TakesGaps
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.density import log_density
-from eigenrisk.model.components import pca
 
 
 class RiskCovariance(FitsModel, EmpiricalCovariance):  # type: ignore[misc]

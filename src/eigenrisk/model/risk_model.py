@@ -9,10 +9,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from eigenrisk.components.principal import Components, kept
 from eigenrisk.data.completion import Standardised, spans, standardise
 from eigenrisk.data.dates import day
 from eigenrisk.data.names import match_names
 from eigenrisk.data.panel import Panel, value_paths
+from eigenrisk.data.weights import weight_vector
 from eigenrisk.display import Displayed
 from eigenrisk.errors import DataError, NumericalError, SettingError, counted, listing, require_count
 from eigenrisk.hierarchy.levels import Hierarchy
@@ -22,8 +24,6 @@ from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.linalg.inverse import SingularMatrixError
 from eigenrisk.linalg.memory import require_room
 from eigenrisk.linalg.spectrum import BETWEEN, GroupSpectrum, spectrum
-from eigenrisk.model.components import Components, kept
-from eigenrisk.model.weights import weight_vector
 
 COMMON_BETA = "Market (beta of one)"
 """The factor that calibration adds. In attribution it counts as part of the model's first factor."""

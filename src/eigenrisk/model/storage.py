@@ -9,11 +9,11 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from eigenrisk.data.writing import whole_file, write_csv
 from eigenrisk.errors import DataError, listing
 from eigenrisk.model.risk_model import RiskModel
 from eigenrisk.model.stored_labels import Description
 from eigenrisk.model.stored_tables import from_tables, to_tables
+from eigenrisk.writing import whole_file, write_csv
 
 FORMAT, VERSION = "eigenrisk model", 1
 _MANIFEST = "manifest.json"

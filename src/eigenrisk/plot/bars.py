@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from eigenrisk.plot.chart import Chart
-from eigenrisk.plot.style import MUTED, Properties, axis, folded, hover, literals, named_axis
+from eigenrisk.plot.style import MUTED, Properties, axis, hover, literals, named_axis, wrapped
 
 _LONGEST_NAME, _LONGEST_ON_A_PHONE = 60, 26
 
@@ -14,7 +14,7 @@ def rows_axis(names: pd.Index) -> Properties:
 
 
 def narrow_rows(names: pd.Index) -> Properties:
-    return {"yaxis.ticktext": [folded(name, _LONGEST_ON_A_PHONE) for name in names], "yaxis.tickfont.size": 10}
+    return {"yaxis.ticktext": [wrapped(name, _LONGEST_ON_A_PHONE) for name in names], "yaxis.tickfont.size": 10}
 
 
 def bar_chart(title: str, guide: str, values: pd.Series, unit: str, number: str, colour: str | list[str]) -> Chart:

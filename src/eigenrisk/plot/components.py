@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from eigenrisk.components.principal import Components
 from eigenrisk.data.panel import value_paths
 from eigenrisk.errors import SettingError, require_choice, require_count
-from eigenrisk.model.components import Components
 from eigenrisk.model.risk_model import COMMON_BETA, RiskModel
 from eigenrisk.plot.bars import bar_chart
 from eigenrisk.plot.chart import Chart, Drawing

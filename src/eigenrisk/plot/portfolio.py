@@ -9,7 +9,7 @@ from eigenrisk.errors import SettingError, require_choice, require_count
 from eigenrisk.plot.bars import bar_chart
 from eigenrisk.plot.chart import Chart, Drawing
 from eigenrisk.plot.style import BLUE, GREY, ORANGE, risk_format, risk_unit
-from eigenrisk.portfolio.attribution import Risk, largest, with_the_rest
+from eigenrisk.portfolio.decomposition import Risk, largest, with_the_rest
 from eigenrisk.portfolio.factors import NamedFactors
 
 Split = Literal["factor", "group", "asset"]

@@ -64,7 +64,7 @@ def shortened(name: object, most: int) -> str:
     return f"{text[: most - len(number) - 1].rstrip()}…{number}"
 
 
-def folded(name: object, width: int) -> str:
+def wrapped(name: object, width: int) -> str:
     """A name on one line or, if it needs them, two."""
     first = (textwrap.wrap(text := " ".join(str(name).split()), width) or [""])[0]
     rest = text[len(first) :].strip()

@@ -5,10 +5,10 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from eigenrisk.components.comparison import compare_components
+from eigenrisk.components.principal import Components
 from eigenrisk.data.names import name_order
 from eigenrisk.errors import DataError, require_choice
-from eigenrisk.model.comparison import compare_components
-from eigenrisk.model.components import Components
 from eigenrisk.model.curves import maturities
 from eigenrisk.plot.arrangement import MOST_NAMED, Arrangement, within
 from eigenrisk.plot.chart import Chart, Drawing

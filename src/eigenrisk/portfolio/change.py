@@ -11,8 +11,8 @@ from eigenrisk.display import Displayed
 from eigenrisk.errors import DataError, SettingError, counted, listing
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.model.risk_model import RiskModel
-from eigenrisk.portfolio.attribution import Position
-from eigenrisk.portfolio.coverage import Uncovered, cover
+from eigenrisk.portfolio.decomposition import Position
+from eigenrisk.portfolio.proxies import Uncovered, cover
 
 
 @dataclass(frozen=True, eq=False, repr=False)

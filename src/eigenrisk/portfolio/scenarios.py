@@ -10,15 +10,15 @@ import pandas as pd
 from eigenrisk.data.lookup import folded, unknown_name
 from eigenrisk.data.names import match_names
 from eigenrisk.data.record import Record
+from eigenrisk.data.weights import numbers_by_asset
 from eigenrisk.display import Displayed
 from eigenrisk.errors import DataError, SettingError, listing
 from eigenrisk.hierarchy.lookup import GroupFinder
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.linalg.memory import require_room
 from eigenrisk.model.risk_model import RiskModel, require_model
-from eigenrisk.model.weights import numbers_by_asset
-from eigenrisk.portfolio.attribution import largest
-from eigenrisk.portfolio.coverage import Uncovered, cover
+from eigenrisk.portfolio.decomposition import largest
+from eigenrisk.portfolio.proxies import Uncovered, cover
 
 MARKET = "Market"
 _REDUNDANT = 1e-10

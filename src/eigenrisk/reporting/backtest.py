@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import pandas as pd
 
 from eigenrisk import plot
-from eigenrisk.backtesting.remarks import DECIDED_BY_A_JUMP
+from eigenrisk.backtesting.notes import DECIDED_BY_A_JUMP
 from eigenrisk.backtesting.result import Backtest
-from eigenrisk.backtesting.verdict import p_values_against
 from eigenrisk.data.dates import day
 from eigenrisk.errors import counted
+from eigenrisk.evaluation.verdict import p_values_against
 from eigenrisk.reporting.blocks import Block, Exhibit, Notes, Section
 from eigenrisk.reporting.tables import Table, risk_spec
 from eigenrisk.reporting.wording import period

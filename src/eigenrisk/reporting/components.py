@@ -1,8 +1,8 @@
 """The section on what drives the market."""
 
 from eigenrisk import plot
-from eigenrisk.model.comparison import compare_components
-from eigenrisk.model.components import Components
+from eigenrisk.components.comparison import compare_components
+from eigenrisk.components.principal import Components
 from eigenrisk.model.risk_model import RiskModel
 from eigenrisk.plot.vectors import MATCHED
 from eigenrisk.reporting.blocks import Block, Exhibit, Section

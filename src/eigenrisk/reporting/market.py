@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from eigenrisk.components.principal import Components, pca
 from eigenrisk.data.completion import standardise
 from eigenrisk.data.panel import Panel
 from eigenrisk.errors import EigenriskError, counted, listing
@@ -15,7 +16,6 @@ from eigenrisk.hierarchy.clustering import ward_clusters
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.hierarchy.orderings import Dendrogram, dendrogram, order_assets
 from eigenrisk.hierarchy.sample import SortedReturns
-from eigenrisk.model.components import Components, pca
 from eigenrisk.model.curves import maturities
 from eigenrisk.model.risk_model import RiskModel
 

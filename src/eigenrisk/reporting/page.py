@@ -6,18 +6,17 @@ from functools import cached_property
 from os import PathLike
 
 from eigenrisk import __version__
-from eigenrisk.backtesting import walk
+from eigenrisk.backtesting import walk_forward
 from eigenrisk.backtesting.schedule import Schedule, default_hold, default_window
 from eigenrisk.data.auditing import audit
 from eigenrisk.data.examination import examine
 from eigenrisk.data.panel import Panel
 from eigenrisk.data.record import how_read
 from eigenrisk.data.universe import usable
-from eigenrisk.data.writing import whole_file
 from eigenrisk.errors import DataError, SettingError, counted
 from eigenrisk.estimators.default import fit
-from eigenrisk.portfolio.attribution import risk
-from eigenrisk.portfolio.coverage import Uncovered
+from eigenrisk.portfolio.decomposition import risk
+from eigenrisk.portfolio.proxies import Uncovered
 from eigenrisk.reporting.backtest import backtest_section
 from eigenrisk.reporting.blocks import Section
 from eigenrisk.reporting.checks import checks_section
@@ -28,6 +27,7 @@ from eigenrisk.reporting.market import Market
 from eigenrisk.reporting.portfolio import portfolio_section
 from eigenrisk.reporting.structure import structure_section
 from eigenrisk.reporting.wording import span
+from eigenrisk.writing import whole_file
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -125,7 +125,7 @@ def report(
     def tested() -> Section:
         if not backtest:
             return Section("Backtest", "Left out, as it was turned off.")
-        result = walk.backtest(
+        result = walk_forward.backtest(
             panel,
             groups=groups,
             window=window,

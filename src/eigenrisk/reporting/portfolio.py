@@ -6,7 +6,7 @@ import pandas as pd
 from eigenrisk import plot
 from eigenrisk.errors import counted
 from eigenrisk.plot.portfolio import Split
-from eigenrisk.portfolio.attribution import SPECIFIC, Risk, largest
+from eigenrisk.portfolio.decomposition import SPECIFIC, Risk, largest
 from eigenrisk.reporting.blocks import Block, Exhibit, Headlines, Notes, Section
 from eigenrisk.reporting.tables import Table, risk_spec, shown
 from eigenrisk.reporting.wording import NAMES, joined, period, span

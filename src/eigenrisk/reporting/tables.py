@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from eigenrisk.data.dates import day
-from eigenrisk.data.writing import csv_text
+from eigenrisk.writing import csv_text
 
 _MOST_SHOWN, _MOST_SAVED = 600, 10_000
 

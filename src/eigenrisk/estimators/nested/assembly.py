@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from eigenrisk.components.group_labels import label_inside
 from eigenrisk.errors import listing
 from eigenrisk.estimators.base import Estimate, Evidence
 from eigenrisk.estimators.naming import names_and_signs, numbered
@@ -15,7 +16,6 @@ from eigenrisk.hierarchy.levels import Level
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.linalg.blocks import BlockDiagonal, bordered, rescaled
 from eigenrisk.linalg.covariance import FactorCovariance
-from eigenrisk.model.group_labels import label_inside
 
 
 class Local(NamedTuple):

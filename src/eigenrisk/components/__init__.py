@@ -1,0 +1,1 @@
+"""Principal components: their labels, their comparison, and their path over rolling windows."""

@@ -1,0 +1,122 @@
+"""Two sets of components side by side, such as PCA's and HPCA's."""
+
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+import pandas as pd
+
+from eigenrisk.components.principal import Components
+from eigenrisk.data.names import match_names
+from eigenrisk.display import Displayed
+from eigenrisk.errors import DataError, SettingError, counted, listing, require_count
+from eigenrisk.linalg.arrays import Floats, Integers
+
+_ALIKE = 0.9
+
+
+@runtime_checkable
+class Model(Protocol):
+    """A `RiskModel`, which belongs to a higher layer."""
+
+    def components(self, n_components: int | None = None) -> Components: ...
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ComponentComparison(Displayed):
+    cumulative: pd.DataFrame
+    """The share of variance that the ``first`` and the ``second`` explain, by number of components."""
+    matches: pd.DataFrame
+    """For each of the first's components: ``label``, ``match`` in the second, ``match_label`` and ``cosine``."""
+    cosines: pd.DataFrame
+    """The first's components x the second's."""
+    first_vectors: pd.DataFrame
+    second_vectors: pd.DataFrame
+    """Each match, under the name of the first's component and with its sign, so that the two can be overlaid."""
+    overlap: float
+    """The mean squared cosine between the two leading subspaces: 1 if they are the same, however rotated."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def verdict(self) -> str:
+        count = len(self.matches)
+        first, second = self.cumulative.iloc[count - 1]
+        return (
+            f"The match has a cosine of {_ALIKE} or more for {(self.matches['cosine'] >= _ALIKE).sum()} of "
+            f"{counted(count, 'leading component')}; the two sets overlap by {self.overlap:.0%}, and explain "
+            f"{first:.1%} and {second:.1%} of the variance."
+        )
+
+    def _display(self) -> tuple[str, pd.DataFrame]:
+        return self.verdict, self.matches.head(10)
+
+
+def compare_components(
+    first: Components | Model, second: Components | Model, n_components: int = 10
+) -> ComponentComparison:
+    """Match the first's leading components one to one with the second's, by cosine.
+
+    Ranks swap where eigenvalues are close, so matches are sought among twice as many of the second's. If the two
+    have different assets, no more components are matched than half the assets that they share.
+    """
+    require_count("n_components", n_components)
+    one, other = _components(first, n_components), _components(second, 2 * n_components)
+    rows = match_names(one.history.assets, other.history.assets)
+    if (rows < 0).all():
+        raise DataError(
+            f"The two have no asset in common. One has {listing(one.history.assets, 3)}, and the other "
+            f"{listing(other.history.assets, 3)}."
+        )
+    shared, notes = int((rows >= 0).sum()), []
+    count = min(n_components, len(one), len(other))
+    if lone := len(rows) + len(other.history.assets) - 2 * shared:
+        # On as few assets as components, any two sets span everything, and would seem to agree in full.
+        count = min(count, max(1, shared // 2))
+        notes.append(
+            f"Cosines leave out {counted(lone, 'asset')} that only one side has, and rest on the other {shared:,}."
+        )
+    left, right = one.head(count), other.head(2 * count)
+    ours, theirs = left.vectors[rows >= 0], right.vectors.to_numpy()[rows[rows >= 0]]
+    cosines = cosines_between(ours.to_numpy(), theirs)
+    partners = best_partners(cosines)[1]
+    matched = cosines[np.arange(count), partners]
+    bases = [np.linalg.qr(vectors)[0] for vectors in (ours.to_numpy(), theirs[:, :count])]
+
+    if (left.scale == 1).all() != (right.scale == 1).all():
+        notes.append("One side is of a covariance matrix and the other of a correlation matrix; see pca's scale.")
+    depth = min(len(one), len(other))
+    explained = {"first": one.explained.to_numpy()[:depth], "second": other.explained.to_numpy()[:depth]}
+    matches = left.labels.to_frame().assign(
+        match=right.names[partners], match_label=right.labels.to_numpy()[partners], cosine=np.abs(matched)
+    )
+    return ComponentComparison(
+        pd.DataFrame(explained, pd.RangeIndex(1, depth + 1, name="components")).cumsum(),
+        matches,
+        pd.DataFrame(cosines, left.names, right.names),
+        ours,
+        pd.DataFrame(theirs[:, partners] * np.where(matched < 0, -1, 1), ours.index, left.names),
+        float(np.sum((bases[0].T @ bases[1]) ** 2) / bases[0].shape[1]),
+        tuple(notes),
+    )
+
+
+def cosines_between(first: Floats, second: Floats) -> Floats:
+    """Between each column of one and each of the other; 0 for an empty column."""
+    lengths = np.outer(np.linalg.norm(first, axis=0), np.linalg.norm(second, axis=0))
+    return np.asarray(np.clip(first.T @ second / np.where(lengths > 0, lengths, np.inf), -1, 1))
+
+
+def best_partners(cosines: Floats) -> tuple[Integers, Integers]:
+    """Rows and columns, paired one to one, with the largest sum of squared cosines."""
+    from scipy.optimize import linear_sum_assignment
+
+    rows, columns = linear_sum_assignment(cosines**2, maximize=True)
+    return rows, columns
+
+
+def _components(source: Components | Model, count: int) -> Components:
+    if isinstance(source, Model):
+        return source.components(count)
+    if not isinstance(source, Components):
+        raise SettingError(f"Compare the results of pca or fitted models, not a {type(source).__name__}.")
+    return source

@@ -1,0 +1,143 @@
+"""Principal components over rolling windows, each keeping its identity and sign."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from eigenrisk.components.comparison import best_partners, cosines_between
+from eigenrisk.components.labels import SHAPES, label_components
+from eigenrisk.components.principal import kept, pca
+from eigenrisk.data.dates import day
+from eigenrisk.data.examination import examine
+from eigenrisk.data.panel import UNDATED
+from eigenrisk.display import Displayed
+from eigenrisk.errors import DataError, SettingError, counted, listing, require_choice, require_count
+from eigenrisk.hierarchy.levels import Hierarchy
+from eigenrisk.linalg.arrays import Floats
+from eigenrisk.linalg.memory import require_room
+
+_REPLACED = 0.5
+"""A component whose cosine with its predecessor is lower is a new one in the old one's place."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RollingComponents(Displayed):
+    """Tables of windows, by last date, x components. A component is named for its rank in the first window."""
+
+    explained: pd.DataFrame
+    """Each one's share of the total variance."""
+    ranks: pd.DataFrame
+    labels: pd.DataFrame
+    cosines: pd.DataFrame
+    """With the same component one window earlier."""
+    loadings: Floats
+    """Windows x assets x components; ``vectors`` labels them."""
+    assets: pd.Index
+    window: int
+    notes: tuple[str, ...] = ()
+
+    def vectors(self, component: str) -> pd.DataFrame:
+        """Windows x assets: the eigenvector of a component such as ``"PC2"``. Missing where an asset took no part."""
+        names = self.explained.columns.tolist()
+        require_choice("component", component, names)
+        return pd.DataFrame(self.loadings[:, :, names.index(component)], self.explained.index, self.assets)
+
+    def summary(self) -> pd.DataFrame:
+        columns = {
+            "latest label": self.labels.iloc[-1],
+            "latest explained": self.explained.iloc[-1],
+            "least": self.explained.min(),
+            "most": self.explained.max(),
+            "median cosine": self.cosines.median(),
+        }
+        return pd.DataFrame(columns)
+
+    def _display(self) -> tuple[str, pd.DataFrame]:
+        dates = self.explained.index
+        title = f"{counted(len(dates), 'window')} of {self.window:,} dates, ending {day(dates[0])} to {day(dates[-1])}"
+        return title, self.summary()
+
+
+def rolling_pca(
+    returns: object,
+    n_components: int = 5,
+    *,
+    window: int | None = None,
+    step: int | None = None,
+    scale: bool | None = None,
+    groups: object = None,
+    periods_per_year: float | None = None,
+) -> RollingComponents:
+    """``pca`` on each window, with its components matched to the previous window's by cosine.
+
+    Parameters
+    ----------
+    window
+        Rows in a window. By default two years, and at least 60 rows.
+    step
+        Rows between windows. By default a month. The last window ends at the last date.
+    scale, groups, periods_per_year
+        As for ``pca``.
+    """
+    panel = examine(returns, periods_per_year, undated=UNDATED)
+    window = max(60, round(2 * panel.periods_per_year)) if window is None else window
+    step = max(1, round(panel.periods_per_year / 12)) if step is None else step
+    require_count("n_components", n_components)
+    require_count("window", window, 3)
+    require_count("step", step)
+    if window > len(panel.dates):
+        raise SettingError(
+            f"A window of {window:,} rows is more than the {len(panel.dates):,} given. Set a shorter one."
+        )
+    stops = [*range(window, len(panel.dates), step), len(panel.dates)]
+    count = min(n_components, len(panel.assets), window - 1)
+    require_room(len(stops) * len(panel.assets) * count, "That many components and windows", "Take a longer step.")
+    hierarchy = None if groups is None else Hierarchy.matched(groups, panel.assets)
+
+    loadings = np.full((len(stops), len(panel.assets), count), np.nan)
+    explained, ranks, cosines = np.full((3, len(stops), count), np.nan)
+    labels, latest = np.full((len(stops), count), None), np.zeros((len(panel.assets), count))
+    for row, stop in enumerate(stops):
+        try:
+            found = pca(panel.rows(stop - window, stop), count, scale=scale)
+        except DataError as error:
+            raise DataError(f"In the window to {day(panel.dates[stop - 1])}: {error}") from None
+        assets, vectors = found.history.assets, found.vectors.to_numpy()
+        present = panel.assets.get_indexer(assets)
+        likeness = cosines_between(latest[present], vectors)
+        # Small turns add up, so by cosine alone a curve's level can end in its slope's place.
+        shaped = np.isin(labels[0], SHAPES)[:, None]
+        same_shape = shaped & (labels[0][:, None] == found.labels.to_numpy()) if shaped.any() else 0
+        places, order = best_partners(np.abs(likeness) + same_shape) if row else (np.arange(len(found)),) * 2
+        vectors = vectors[:, order] * np.where(likeness[places, order] < 0, -1, 1)
+        latest[:, places] = 0
+        latest[np.ix_(present, places)] = loadings[row][np.ix_(present, places)] = vectors
+        explained[row, places], ranks[row, places] = found.explained.to_numpy()[order], order + 1
+        cosines[row, places] = np.abs(likeness[places, order]) if row else np.nan
+        by_rank, taxonomy = order.argsort(), hierarchy and hierarchy.take(present)
+        labels[row, places[by_rank]] = label_components(vectors[:, by_rank], assets, taxonomy)
+
+    dates = panel.dates[np.array(stops) - 1]
+    names = pd.Index([f"PC{rank + 1}" for rank in range(count)], name="component")
+    unlabelled = hierarchy.notes if hierarchy else ()
+    notes = (
+        *panel.notes,
+        *unlabelled,
+        *kept(count, n_components)[1],
+        *_remarks(loadings, cosines, panel.assets, names),
+    )
+    loadings.flags.writeable = False
+    tables = [pd.DataFrame(table, dates, names) for table in (explained, ranks, labels, cosines)]
+    return RollingComponents(
+        tables[0], tables[1].astype("Int64"), tables[2], tables[3], loadings, panel.assets, window, notes
+    )
+
+
+def _remarks(loadings: Floats, cosines: Floats, assets: pd.Index, names: pd.Index) -> list[str]:
+    notes = []
+    if len(absent := assets[np.flatnonzero(np.isnan(loadings).all(axis=2).any(axis=0))]):
+        notes.append(f"Some windows have too few returns of {counted(len(absent), 'asset')}: {listing(absent)}.")
+    if len(replaced := names[np.flatnonzero((cosines < _REPLACED).any(axis=0))]):
+        notes.append(f"At times a new component took the place of {listing(replaced)}: see cosines below {_REPLACED}.")
+    return notes

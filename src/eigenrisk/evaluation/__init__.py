@@ -1,0 +1,1 @@
+"""Bias, coverage, significance and performance of a series of returns."""

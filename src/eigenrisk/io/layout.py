@@ -1,0 +1,144 @@
+"""Finding the dated tables among rows of cells: titles, header rows, footers, and tables stacked or on their side."""
+
+import re
+from itertools import groupby, zip_longest
+
+import pandas as pd
+
+from eigenrisk.data.dates import DATE_HEADER, DATE_SHAPE
+from eigenrisk.data.numbers import NUMBER_SHAPE, is_missing
+from eigenrisk.errors import counted, listing
+from eigenrisk.io.cells import Block, Rows, Sheet, text_frame
+
+_COUNT = re.compile(r"[1-6]\d{4}(\.\d+)?|\d{9,10}|\d{12,13}")
+_MOST_HEADER_ROWS = 12
+
+
+def dated_blocks(sheet: Sheet) -> list[Block]:
+    if isinstance(sheet.cells, Block):
+        return [sheet.cells]
+    rows = sheet.rows()
+    column = _date_column(rows)
+    if column is None and any(map(_is_row_of_dates, rows[:50])):
+        rows = _turned(rows)
+        column = _date_column(rows)
+    return [] if column is None else _stacked(rows, column, sheet.title)
+
+
+def _is_date(cell: str) -> bool:
+    return DATE_SHAPE.fullmatch(cell) is not None
+
+
+def _is_row_of_dates(row: list[str]) -> bool:
+    cells = [cell for cell in row[1:50] if cell]
+    return len(cells) > 1 and 2 * sum(map(_is_date, cells)) > len(cells)
+
+
+def _cell(row: list[str], column: int) -> str:
+    return row[column] if column < len(row) else ""
+
+
+def _turned(rows: Rows) -> Rows:
+    """A table with its dates across the top, turned upright."""
+    top = next(at for at, row in enumerate(rows) if _is_row_of_dates(row))
+    body = [row for row in rows[top:] if sum(map(bool, row)) > 1]
+    return [list(column) for column in zip_longest(*body, fillvalue="")]
+
+
+def _date_column(rows: Rows) -> int | None:
+    """The first column that is mostly dates. A bare number may be a price, so it needs a heading or the first place."""
+    filled = [row for row in rows if sum(map(bool, row[:200])) > 1] or rows
+    sample = filled[:: len(filled) // 200 + 1]
+    leftmost, found = True, []
+    for column in range(min(max(map(len, sample), default=0), 200)):
+        cells = [cell for row in sample if (cell := _cell(row, column))]
+        named = any(DATE_HEADER.match(_cell(row, column)) for row in filled[:50])
+        written = sum(_is_date(cell) and not cell.isdigit() for cell in cells)
+        bare = sum(_is_date(cell) or (named and _COUNT.fullmatch(cell) is not None) for cell in cells)
+        if written and (5 if written > 1 else 2) * written >= len(cells):
+            found.append((not named, 0, column))
+        elif cells and (named or leftmost) and 2 * bare >= len(cells):
+            found.append((not named, 1, column))
+        leftmost = leftmost and not cells
+    return min(found)[2] if found else None
+
+
+def _values(row: list[str], column: int) -> list[str]:
+    return [cell for at, cell in enumerate(row) if cell and at != column]
+
+
+def has_numbers(row: list[str], column: int) -> bool:
+    return any(NUMBER_SHAPE.fullmatch(cell) for cell in _values(row, column))
+
+
+def _stacked(rows: Rows, column: int, sheet_title: str) -> list[Block]:
+    """Split at each header row. Other rows with numbers stay, so that a mistyped date is refused and not skipped."""
+
+    def is_dated(row: list[str]) -> bool:
+        cell = _cell(row, column)
+        return _is_date(cell) or (cell[:1].isdigit() and has_numbers(row, column))
+
+    runs = [(dated, list(run)) for dated, run in groupby(rows, is_dated)]
+    tables: list[tuple[Rows, Rows, Rows]] = []
+    above: Rows = []
+    for position, (dated, run) in enumerate(runs):
+        if dated:
+            if above or not tables:
+                tables.append((above, [], []))
+            tables[-1][1].extend(run)
+            above = []
+        elif position == 0:
+            above = run
+        elif position == len(runs) - 1:
+            tables[-1][2].extend(row for row in run if has_numbers(row, column))
+        elif all(row in tables[-1][0] for row in run if any(row)):
+            continue
+        elif _starts_table(run, column) or not any(has_numbers(row, column) for row in tables[-1][1]):
+            above = run
+        else:
+            tables[-1][1].extend(row for row in run if has_numbers(row, column))
+    return [
+        block_between(above, body, below, column, sheet_title)
+        for above, body, below in tables
+        if any(has_numbers(row, column) for row in body)
+    ]
+
+
+def _starts_table(run: Rows, column: int) -> bool:
+    last = next(row for row in reversed(run) if any(row))
+    label, cells = _cell(last, column), _values(last, column)
+    if DATE_HEADER.match(label):
+        return True
+    if not has_numbers(last, column):
+        return not all(map(is_missing, cells))
+    return not label and any(any(row) and not _values(row, column) for row in run)
+
+
+def block_between(
+    above: Rows, body: Rows, below: Rows, column: int, sheet_title: str, parsed: pd.DataFrame | None = None
+) -> Block:
+    """``body`` under the header and title in ``above``. If it is ``parsed`` already, a sample of it will do."""
+    above = [row for row in above if any(row)]
+    lengths = [len(row) for row in body]
+    # R leaves out the heading of the row names.
+    lacks_one = bool(above) and column == 0 and len(above[-1]) + 1 == min(lengths) and body[0][-1] != ""
+    if lacks_one and above[-1][0] and not DATE_HEADER.match(above[-1][0]):
+        above[-1] = ["", *above[-1]]
+    headings = [row for row in above if _values(row, column)][-_MOST_HEADER_ROWS:]
+    titles = [row[column] for row in above if not _values(row, column) and not DATE_HEADER.match(row[column])]
+    title = " ".join(titles[-1].split()) if titles else ""
+    width = max(*lengths, *map(len, headings), 0)
+    notes = []
+    if below:
+        shown = listing((f"'{' '.join(filter(None, row))[:30]}'" for row in below), 3)
+        notes.append(f"Left out {counted(len(below), 'row')} without a date under the table: {shown}.")
+    usual = sorted(lengths)[len(lengths) // 2]
+    if short := [row[column] for row in body if column < len(row) < usual and has_numbers(row, column)]:
+        notes.append(f"Rows with too few cells are read as missing their last values: {listing(short, 3)}.")
+    header = [row + [""] * (width - len(row)) for row in headings]
+    return Block(
+        header,
+        text_frame(body, width) if parsed is None else parsed,
+        ": ".join(filter(None, (sheet_title, title))),
+        notes,
+    )

@@ -1,0 +1,44 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import eigenrisk as er
+from eigenrisk.portfolio.value_at_risk import tail_multiples
+
+
+def test_normal_tails_and_horizon(calibrated, book):
+    risk = er.risk(calibrated, book, level=0.975, horizon=10, tails="normal")
+    losses = stats.norm(scale=risk.volatility * np.sqrt(10 / 252))
+    assert risk.value_at_risk == pytest.approx(losses.ppf(0.975))
+    assert risk.expected_shortfall == pytest.approx(losses.expect(lb=risk.value_at_risk, conditional=True))
+
+
+@pytest.mark.parametrize("level", [0.95, 0.99])
+@pytest.mark.parametrize("shape", [stats.norm(), stats.t(5), stats.nct(7, -1)], ids=["normal", "fat", "skewed"])
+def test_recovers_the_tail_of_a_known_distribution(shape, level):
+    quantile = shape.ppf(1 - level)
+    expected = (shape.mean() - np.array([quantile, shape.expect(ub=quantile, conditional=True)])) / shape.std()
+    assert tail_multiples(shape.rvs(30_000, random_state=0), 252, [level])[0] == pytest.approx(expected, rel=0.05)
+
+
+def test_changing_volatility_is_not_taken_for_fat_tails():
+    returns = np.random.default_rng(0).normal(size=20_000) * np.exp(np.sin(np.arange(20_000) / 400))
+    assert -np.quantile(returns, 0.01) / returns.std() > 2.8
+    assert tail_multiples(returns, 252, [0.99])[0].value_at_risk == pytest.approx(2.326, rel=0.04)
+
+
+def test_the_scale_is_the_forecasts(calibrated, book):
+    doubled = replace(calibrated, structure=calibrated.structure.scaled(np.full(60, 2.0)))
+    assert er.risk(doubled, book).value_at_risk == pytest.approx(2 * er.risk(calibrated, book).value_at_risk)
+
+
+def test_a_long_only_book_cannot_lose_more_than_it_holds(calibrated):
+    assert er.risk(calibrated, {"ENE01": 0.5, "Cash": 0.5}, horizon=2520).expected_shortfall == 0.5
+
+
+@pytest.mark.parametrize("setting", [{"level": 99}, {"level": 0.01}, {"horizon": 0}, {"tails": "t"}])
+def test_bad_settings(calibrated, book, setting):
+    with pytest.raises(er.SettingError, match=next(iter(setting))):
+        er.risk(calibrated, book, **setting)
