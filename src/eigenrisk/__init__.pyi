@@ -4,9 +4,11 @@ from .backtesting.result import Backtest as Backtest
 from .backtesting.sweeping import Sweep as Sweep
 from .backtesting.sweeping import sweep as sweep
 from .backtesting.walk_forward import backtest as backtest
+from .components.comparison import ComponentComparison as ComponentComparison
 from .components.comparison import compare_components as compare_components
 from .components.principal import Components as Components
 from .components.principal import pca as pca
+from .components.rolling import RollingComponents as RollingComponents
 from .components.rolling import rolling_pca as rolling_pca
 from .data.auditing import audit as audit
 from .data.simulation import simulate as simulate
@@ -15,6 +17,7 @@ from .errors import EigenriskError as EigenriskError
 from .errors import InfeasibleError as InfeasibleError
 from .errors import NumericalError as NumericalError
 from .errors import SettingError as SettingError
+from .estimators.base import Estimate as Estimate
 from .estimators.base import Estimator as Estimator
 from .estimators.default import fit as fit
 from .estimators.hpca import HPCA as HPCA
@@ -24,7 +27,9 @@ from .estimators.spectral import LedoitWolf as LedoitWolf
 from .estimators.spectral import NonlinearShrinkage as NonlinearShrinkage
 from .estimators.spectral import Sample as Sample
 from .estimators.theory import TheoryImplied as TheoryImplied
+from .findings import Note as Note
 from .hierarchy.clustering import cluster as cluster
+from .hierarchy.comparison import GroupComparison as GroupComparison
 from .hierarchy.comparison import compare_groups as compare_groups
 from .hierarchy.orderings import order_assets as order_assets
 from .io.groups import read_groups as read_groups
@@ -37,10 +42,14 @@ from .model.storage import load as load
 from .optimization.portfolios import max_sharpe as max_sharpe
 from .optimization.portfolios import min_tracking_error as min_tracking_error
 from .optimization.portfolios import min_variance as min_variance
+from .portfolio.change import RiskChange as RiskChange
 from .portfolio.change import risk_change as risk_change
+from .portfolio.decomposition import Risk as Risk
 from .portfolio.decomposition import risk as risk
+from .portfolio.scenarios import Stress as Stress
 from .portfolio.scenarios import exposures as exposures
 from .portfolio.scenarios import stress as stress
+from .reporting.page import Report as Report
 from .reporting.page import report as report
 from .writing import write_csv as write_csv
 

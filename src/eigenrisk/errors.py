@@ -1,41 +1,59 @@
-"""The errors raised for a user's input, and the wording that they and the notes share."""
+"""The errors raised for a user's input, and checks of settings."""
 
-from collections.abc import Collection, Hashable, Iterable
-from itertools import islice
+from collections.abc import Collection, Hashable
 from numbers import Integral
+from string.templatelib import Template
+
+from eigenrisk.findings import Note, listing
 
 
 class EigenriskError(ValueError):
-    """Base of every error raised for a user's input. The message names the cause and the remedy."""
+    """Base of every error raised for a user's input. The message names the cause and the remedy.
+
+    As a `Note` does, it carries a ``code``, and the ``assets`` and ``dates`` that it concerns.
+
+    Examples
+    --------
+    >>> model = er.fit(er.simulate(5, 100)[0])
+    >>> try:
+    ...     er.risk(model, {"NEW": 1.0})
+    ... except er.EigenriskError as error:
+    ...     print(error.code, error.assets)
+    uncovered ('NEW',)
+    """
+
+    code = "error"
+
+    def __init__(self, message: Template | str, *, code: str | None = None) -> None:
+        note = Note(
+            code or getattr(message, "code", self.code), message if isinstance(message, Template) else t"{message}"
+        )
+        super().__init__(str(note))
+        self.code, self.assets, self.dates = note.code, note.assets, note.dates
 
 
 class DataError(EigenriskError):
     """A file or frame cannot be read, or cannot support what was asked."""
 
+    code = "bad_data"
+
 
 class SettingError(EigenriskError):
     """An argument is unknown or out of range."""
+
+    code = "bad_setting"
 
 
 class InfeasibleError(EigenriskError):
     """No portfolio meets the constraints."""
 
+    code = "infeasible"
+
 
 class NumericalError(EigenriskError):
     """A matrix is singular, or a solver failed."""
 
-
-def listing(names: Iterable[object], most: int = 6) -> str:
-    """``A, B, C and 12 more``: enough names to recognise the problem by."""
-    rest = iter(names)
-    shown = ", ".join(str(name) for name in islice(rest, most))
-    hidden = sum(1 for _ in rest)
-    return f"{shown} and {hidden:,} more" if hidden else shown
-
-
-def counted(count: int, noun: str) -> str:
-    """``1 asset`` or ``1,200 assets``."""
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+    code = "no_solution"
 
 
 def _shown(value: object) -> str:
@@ -47,6 +65,6 @@ def require_count(name: str, value: object, least: int = 1) -> None:
         raise SettingError(f"{name} must be a whole number of at least {least}, not {_shown(value)}.")
 
 
-def require_choice(name: str, value: object, choices: Collection[object]) -> None:
+def require_choice(name: str, value: object, choices: Collection[Hashable]) -> None:
     if not isinstance(value, Hashable) or value not in tuple(choices):
         raise SettingError(f"{name} must be one of {listing(map(repr, choices), 20)}, not {_shown(value)}.")

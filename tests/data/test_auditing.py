@@ -2,7 +2,9 @@ import numpy as np
 import pandas as pd
 
 import eigenrisk as er
-from eigenrisk.data.auditing import summarize
+from eigenrisk.data.auditing import findings_in
+from eigenrisk.data.examination import examine
+from eigenrisk.findings import summarised
 
 
 def found(returns):
@@ -14,7 +16,7 @@ def test_clean_data_has_no_findings(returns):
     findings = er.audit(returns)
     assert findings.empty
     assert findings.columns.tolist() == ["asset", "date", "what", "action"]
-    assert summarize(findings) == []
+    assert findings_in(examine(returns)) == []
 
 
 def test_a_split_is_kept_and_flagged(prices):
@@ -63,7 +65,7 @@ def test_repairs_are_listed_while_their_cells_remain(prices):
 def test_thousands_of_findings_make_one_line():
     values = np.random.default_rng(0).normal(0, 0.01, (40, 3000))
     values[20, :2000] = np.nan
-    (line,) = summarize(er.audit(pd.DataFrame(values, pd.bdate_range("2020", periods=40))))
+    (line,) = summarised(findings_in(examine(pd.DataFrame(values, pd.bdate_range("2020", periods=40)))))
     assert line.startswith("Gap (2,000 cases)")
     assert len(line) < 200
 

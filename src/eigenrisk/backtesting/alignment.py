@@ -1,18 +1,16 @@
 """Other dated inputs on the calendar of the returns: a market and a risk-free rate."""
 
-from numbers import Real
-
 import numpy as np
 import pandas as pd
 
 from eigenrisk.backtesting.schedule import CALENDARS
 from eigenrisk.data.calendars import FREQUENCIES, frequency_of
-from eigenrisk.data.dates import day
 from eigenrisk.data.examination import arranged, examine
-from eigenrisk.data.frames import as_frame
+from eigenrisk.data.frames import Frame, as_frame
 from eigenrisk.data.names import match_names, near_matches
-from eigenrisk.data.panel import Panel
+from eigenrisk.data.panel import Panel, Returns
 from eigenrisk.errors import DataError, SettingError
+from eigenrisk.findings import Note
 from eigenrisk.io.risk_free import MOST_RATE
 from eigenrisk.linalg.arrays import Floats
 
@@ -26,16 +24,16 @@ def column_named(name: str, assets: pd.Index, what: str) -> int:
     return at
 
 
-def market_returns(market: object, panel: Panel, first: int) -> tuple[Floats, list[str]]:
+def market_returns(market: Returns, panel: Panel, first: int) -> tuple[Floats, list[Note]]:
     """The market's return in each row from ``first`` on, and notes on any repairs."""
     given = examine(market, panel.periods_per_year)
-    notes = [f"In the market series: {note}" for note in given.notes if note not in panel.notes]
+    notes = [note.prefixed("In the market series: ") for note in given.notes if note not in panel.notes]
     return _on_calendar(given.values, given.dates, panel, first, "market")[first:], notes
 
 
-def risk_free_returns(rate: object, panel: Panel, first: int) -> Floats:
+def risk_free_returns(rate: float | Frame, panel: Panel, first: int) -> Floats:
     """The return on cash in every row, from a yearly rate or a series. It must be known from row ``first`` on."""
-    if isinstance(rate, Real):
+    if isinstance(rate, int | float | np.number):
         yearly = float(rate)
         if not abs(yearly) <= MOST_RATE:
             raise SettingError(f"risk_free must be a yearly decimal rate, such as 0.03 for 3%, not {rate!r}.")
@@ -47,10 +45,11 @@ def risk_free_returns(rate: object, panel: Panel, first: int) -> Floats:
             f"The risk-free series comes to {yearly:.0%} a year. It must hold each row's own return as a decimal, not "
             f"a yearly rate or a percentage: for yearly rates in percent, divide by {100 * panel.periods_per_year:g}."
         )
-    if abs(returns[leap := first + int(np.abs(returns[first:]).argmax())]) > 0.01 + MOST_RATE / panel.periods_per_year:
+    if abs(returns[jump := first + int(np.abs(returns[first:]).argmax())]) > 0.01 + MOST_RATE / panel.periods_per_year:
         raise DataError(
-            f"The risk-free series moves {returns[leap]:+.1%} on {day(panel.dates[leap])}, as cash does not. If rates "
-            "were read as prices, give each row's own return instead, or for the command a file of the rates alone."
+            t"The risk-free series moves {returns[jump]:+.1%} on {panel.dates[jump]:date}, as cash does not. If rates "
+            t"were read as prices, give each row's own return instead, or for the command a file of the rates alone.",
+            code="bad_risk_free",
         )
     return returns
 
@@ -72,8 +71,9 @@ def _on_calendar(values: Floats, dates: pd.Index, panel: Panel, first: int, what
     if (holes := np.diff(known) > longest + 1).any() or len(known) == 2:
         begin, end = known[holes.argmax() :][:2].tolist()
         raise DataError(
-            f"The {what} has no values from {day(panel.dates[begin + 1])} to {day(panel.dates[end - 1])}, which the "
-            "backtest needs. Give a longer series, or a narrower range of dates."
+            t"The {what} has no values from {panel.dates[begin + 1]:date} to {panel.dates[end - 1]:date}, which the "
+            t"backtest needs. Give a longer series, or a narrower range of dates.",
+            code="hole",
         )
     if panel.additive:
         return np.bincount(places, moves, len(rows)).astype(float)

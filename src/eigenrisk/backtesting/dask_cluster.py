@@ -11,11 +11,14 @@ from eigenrisk.errors import SettingError
 if TYPE_CHECKING:
     from distributed import Client
 
+type Scheduler = str | Client
+"""An address such as ``tcp://host:8786``, or a client."""
+
 _CONNECT_SECONDS, _WORKER_SECONDS = 3, 10
 
 
 @contextmanager
-def on_cluster(plans: Sequence[Plan], scheduler: object) -> Iterator[object]:
+def on_cluster(plans: Sequence[Plan], scheduler: Scheduler) -> Iterator[object]:
     """Inside it, joblib runs on the cluster. Tasks carry what it yields in place of ``plans``."""
     from joblib import parallel_config
 
@@ -43,7 +46,7 @@ class _Parcel(list[Plan]):
 
 
 @contextmanager
-def _client(scheduler: object) -> Iterator[Client]:
+def _client(scheduler: Scheduler) -> Iterator[Client]:
     try:
         from distributed import Client
     except ImportError:

@@ -1,6 +1,6 @@
 """The estimators that a backtest compares, the user's own among them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Protocol, runtime_checkable
 
@@ -8,13 +8,16 @@ import numpy as np
 import pandas as pd
 
 from eigenrisk.data.names import distinct
-from eigenrisk.errors import DataError, SettingError, counted, listing
+from eigenrisk.errors import DataError, SettingError
 from eigenrisk.estimators.base import Estimator, Evidence
 from eigenrisk.estimators.catalogue import estimator_named
+from eigenrisk.findings import counted, listing
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.blocks import BlockDiagonal
 from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.model.risk_model import RiskModel
+
+type Covariance = pd.DataFrame | Floats | RiskModel
 
 _ROUNDING = 1e-6
 """In a correlation matrix; wide enough for one computed in single precision."""
@@ -31,7 +34,7 @@ class _ScikitLearn(Protocol):
 class Outside:
     """A function from returns to a covariance, or a scikit-learn estimator of one."""
 
-    source: Callable[..., object] | _ScikitLearn
+    source: Callable[..., Covariance] | _ScikitLearn
 
     def model_from(self, evidence: Evidence) -> RiskModel:
         panel = evidence.panel
@@ -44,7 +47,7 @@ class Outside:
         factors = pd.Index([f"Component {number + 1}" for number in range(structure.n_factors)], name="factor")
         return RiskModel(structure, factors, panel, complete @ portfolios, evidence.hierarchy, name_of(self), {})
 
-    def _estimate(self, returns: pd.DataFrame) -> object:
+    def _estimate(self, returns: pd.DataFrame) -> Covariance:
         if callable(self.source):
             return self.source(returns)
         from sklearn.base import clone
@@ -52,18 +55,23 @@ class Outside:
         fitted = clone(self.source)
         fitted.fit(returns.rename(columns=str))
         fitted = getattr(fitted, "best_estimator_", fitted)
-        return (fitted[-1] if hasattr(fitted, "steps") else fitted).covariance_
+        return np.asarray((fitted[-1] if hasattr(fitted, "steps") else fitted).covariance_)
 
 
-Candidate = Estimator | Outside
+type Candidate = Estimator | Outside
+type AnyEstimator = Estimator | str | Callable[..., Covariance] | _ScikitLearn
+type LineUp = AnyEstimator | Sequence[AnyEstimator] | Mapping[str, AnyEstimator]
 
 
-def _matrix(found: object, assets: pd.Index) -> Floats:
+def _matrix(found: pd.DataFrame | Floats, assets: pd.Index) -> Floats:
     if isinstance(found, pd.DataFrame) and assets.isin(found.index).all() and assets.isin(found.columns).all():
         found = found.loc[assets, assets]
     elif isinstance(found, pd.DataFrame) and not isinstance(found.index, pd.RangeIndex):
         lacking = assets[~(assets.isin(found.index) & assets.isin(found.columns))]
-        raise DataError(f"The covariance lacks {listing(lacking)}. Label its rows and columns with every asset given.")
+        raise DataError(
+            t"The covariance lacks {lacking:assets}. Label its rows and columns with every asset given.",
+            code="bad_covariance",
+        )
     if (matrix := np.asarray(found)).shape != (len(assets), len(assets)):
         raise DataError(f"The estimator must return a square covariance matrix of {counted(len(assets), 'asset')}.")
     return matrix.astype(float)
@@ -72,7 +80,10 @@ def _matrix(found: object, assets: pd.Index) -> Floats:
 def _structured(matrix: Floats, assets: pd.Index) -> tuple[FactorCovariance, Floats]:
     """The matrix as factors, and those factors' portfolios."""
     if (bad := ~(np.isfinite(matrix).all(axis=0) & (matrix.diagonal() > 0))).any():
-        raise DataError(f"The covariance has a missing value, or no positive variance, for {listing(assets[bad])}.")
+        raise DataError(
+            t"The covariance has a missing value, or no positive variance, for {assets[bad]:assets}.",
+            code="bad_covariance",
+        )
     scale = np.sqrt(matrix.diagonal())
     correlation = matrix / np.outer(scale, scale)
     values, vectors = np.linalg.eigh(correlation)
@@ -83,7 +94,7 @@ def _structured(matrix: Floats, assets: pd.Index) -> tuple[FactorCovariance, Flo
     return structure, vectors / scale[:, None]
 
 
-def candidate(given: object) -> Candidate:
+def candidate(given: AnyEstimator) -> Candidate:
     if isinstance(given, str):
         return estimator_named(given)
     if isinstance(given, type):
@@ -111,12 +122,15 @@ def name_of(estimator: Candidate) -> str:
     return type(estimator).__name__ + (f"({', '.join(changed)})" if changed else "")
 
 
-def candidates(given: object) -> dict[str, Candidate]:
+def candidates(given: LineUp) -> dict[str, Candidate]:
     """Named estimators from a dict of them, a list, or one."""
     if isinstance(given, Mapping):
         found = {name: candidate(each) for name, each in given.items()}
     else:
-        listed = [candidate(each) for each in (given if isinstance(given, list | tuple) else [given])]
+        listed = [
+            candidate(each)
+            for each in (given if isinstance(given, Sequence) and not isinstance(given, str) else [given])
+        ]
         found = dict(zip(distinct([name_of(each) for each in listed]), listed, strict=True))
     if not found:
         raise SettingError("There are no estimators to test. Give at least one, or none for the default line-up.")

@@ -11,7 +11,7 @@ import pandas as pd
 from eigenrisk.backtesting.membership import AsOf
 from eigenrisk.data.completion import spans
 from eigenrisk.data.panel import Panel
-from eigenrisk.data.weights import numbers_by_asset, positions, weight_vector
+from eigenrisk.data.weights import ByAsset, numbers_by_asset, positions, weight_vector
 from eigenrisk.errors import DataError, EigenriskError, InfeasibleError, SettingError, require_choice
 from eigenrisk.estimators.base import Evidence
 from eigenrisk.hierarchy.levels import Hierarchy
@@ -28,7 +28,7 @@ from eigenrisk.optimization.portfolios import max_sharpe, min_tracking_error, mi
 PORTFOLIOS = ("min_variance", "max_sharpe", "min_tracking_error")
 _ROOM = 1e-5
 """An interior-point solver needs a little."""
-Portfolio = str | Callable[..., object]
+Portfolio = str | Callable[..., ByAsset]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ class Mandate:
             portfolio = getattr(portfolio, "__name__", "")
         if not callable(portfolio):
             require_choice("portfolio", portfolio, PORTFOLIOS)
-        checked, keywords = Constraints.of(constraints), dict(constraints)
+        checked, keywords = Constraints.of(constraints), dict[str, Any](constraints)
         if checked.current is not None:
             raise SettingError("A backtest keeps its own holdings, starting from cash, so it takes no current=.")
         if (benchmark is not None) != (portfolio == "min_tracking_error"):

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from eigenrisk.backtesting.alignment import row_labels
-from eigenrisk.data.dates import day
 from eigenrisk.data.examination import arranged
-from eigenrisk.data.frames import as_frame
+from eigenrisk.data.frames import Frame, as_frame
 from eigenrisk.data.names import match_names
 from eigenrisk.data.panel import Panel
 from eigenrisk.data.vocabulary import asset_rank
-from eigenrisk.data.weights import line_up, require_covered
-from eigenrisk.errors import DataError, listing
+from eigenrisk.data.weights import ByAsset, line_up, require_covered
+from eigenrisk.errors import DataError
+from eigenrisk.findings import listing
 from eigenrisk.io.members import FLAGS, spell_columns, spell_dates
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
 
@@ -31,7 +31,7 @@ class AsOf:
     """Names in the table that the returns lack."""
 
     @classmethod
-    def of(cls, table: object, panel: Panel, first: int, what: str) -> Self:
+    def of(cls, table: Frame, panel: Panel, first: int, what: str) -> Self:
         """From dates x assets, of which a row must be in force at row ``first`` of the returns. Empty cells are 0."""
         frame = as_frame(table)
         if len(words := frame.select_dtypes(exclude=["number", "datetime"]).columns):
@@ -44,14 +44,16 @@ class AsOf:
         latest = own.searchsorted(rows, side="right") - 1
         if latest[first] < 0:
             raise DataError(
-                f"The {what} starts on {day(dates[0])}, after the first refit on {day(panel.dates[first])}. "
-                "Give an earlier row, or start the returns later."
+                t"The {what} starts on {dates[0]:date}, after the first refit on {panel.dates[first]:date}. "
+                t"Give an earlier row, or start the returns later.",
+                code="starts_late",
             )
         columns = match_names(panel.assets, names)
         if (columns < 0).all():
             raise DataError(
                 f"The {what} lists none of the assets. It has {listing(names, 3)}, and the returns have "
-                f"{listing(panel.assets, 3)}. Give it one row a date and one column an asset."
+                f"{listing(panel.assets, 3)}. Give it one row a date and one column an asset.",
+                code="no_common_assets",
             )
         values = np.nan_to_num(values)
         unmatched = np.asarray(values.any(axis=0))
@@ -62,7 +64,7 @@ class AsOf:
         return np.asarray(self.values[self.latest[row]], dtype=float)
 
 
-def membership(table: object, panel: Panel, first: int) -> AsOf:
+def membership(table: Frame, panel: Panel, first: int) -> AsOf:
     """From dates x assets of flags or weights, or from one row a spell with the columns ``start`` and ``end``."""
     if isinstance(table, str | PathLike):
         raise DataError("members must be a frame, not a path. Read the file first, as with pandas.read_csv.")
@@ -76,7 +78,7 @@ def membership(table: object, panel: Panel, first: int) -> AsOf:
     return AsOf(found.values > 0, found.latest, found.unmatched)
 
 
-def benchmark_weights(given: object, panel: Panel, first: int, uncovered: str) -> AsOf | None:
+def benchmark_weights(given: ByAsset | None, panel: Panel, first: int, uncovered: str) -> AsOf | None:
     """From dates x assets, or from weights by asset that apply to all dates."""
     if given is None:
         return None
@@ -97,7 +99,9 @@ def _flags_of_spells(names: pd.Index, spells: pd.DataFrame, dates: pd.Index) -> 
     begin = np.where(np.isnat(starts), 0, np.searchsorted(days, starts))
     stop = np.where(np.isnat(ends), len(days), np.searchsorted(days, ends, side="right"))
     if (backward := begin > stop).any():
-        raise DataError(f"In the membership table, the spell of {listing(names[backward])} ends before it starts.")
+        raise DataError(
+            t"In the membership table, the spell of {names[backward]:assets} ends before it starts.", code="bad_members"
+        )
     codes, assets = pd.factorize(names, use_na_sentinel=False)
     changes = np.zeros((len(dates) + 1, len(assets)))
     np.add.at(changes, (begin, codes), 1)

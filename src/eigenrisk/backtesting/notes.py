@@ -1,7 +1,7 @@
 """What a reader must know about a run: its settings, its failures, and what it assumed."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 
 import numpy as np
@@ -13,15 +13,13 @@ from eigenrisk.backtesting.plan import Plan
 from eigenrisk.backtesting.refit import Refit
 from eigenrisk.backtesting.scoring import MOST_DEVIATIONS
 from eigenrisk.backtesting.track import Track
-from eigenrisk.data.dates import day
 from eigenrisk.data.universe import delisted_rows
-from eigenrisk.errors import DataError, counted, listing
+from eigenrisk.errors import DataError
+from eigenrisk.findings import Note, counted, listing
 
 _NEGLIGIBLE = 1e-3
 """Of turnover: paying costs alone moves it a little."""
 _DECIDING = 0.05
-DECIDED_BY_A_JUMP = f"that date makes over {_DECIDING:.0%} of the variance of"
-"""The words that mark such a note, which the report repeats at its top."""
 _CONCENTRATED = 0.1
 _OTHER_UNITS = 2.5
 """A forecast that is off by this factor even for equal weights is most likely in other units."""
@@ -48,7 +46,7 @@ def failure_table(refits: Sequence[Refit], dates: pd.Index, names: Sequence[str]
 
 
 def window_notes(refits: Sequence[Refit], dates: pd.Index) -> pd.DataFrame:
-    rows: list[tuple[object, str | None, str]] = []
+    rows: list[tuple[Hashable, str | None, str]] = []
     for date, refit in zip(dates, refits, strict=True):
         rows += [(date, None, note) for note in refit.notes]
         rows += [(date, name, note) for name, outcome in sorted(refit.outcomes.items()) for note in outcome.notes]
@@ -63,7 +61,7 @@ def require_a_result(runs: Sequence[Sequence[Refit]]) -> None:
         raise DataError(f"Every refit failed. {reasons}")
 
 
-def remarks(plan: Plan, refits: Sequence[Refit], tracks: Mapping[str, Track], failures: pd.DataFrame) -> Iterator[str]:
+def remarks(plan: Plan, refits: Sequence[Refit], tracks: Mapping[str, Track], failures: pd.DataFrame) -> Iterator[Note]:
     yield from _on_the_universe(plan, refits)
     bounded = ", as nearly as the bounds allow," if set(plan.mandate.constraints) - {"long_only"} else ""
     stand_in = "kept its holdings" if plan.mandate.limits_turnover else f"held equal weights{bounded}"
@@ -72,39 +70,54 @@ def remarks(plan: Plan, refits: Sequence[Refit], tracks: Mapping[str, Track], fa
         if len(failed := failures[failures["estimator"] == name]):
             date, error = failed["date"].iloc[0], failed["error"].iloc[0]
             if len(failed) == len(refits):
-                yield f"{name} failed on every window, so it has no results. {error}"
+                yield Note("failed", f"{name} failed on every window, so it has no results. {error}")
             else:
                 share = f"{len(failed):,} of {len(refits):,} windows"
-                yield f"{name} failed on {share}, and {stand_in} there. First on {day(date)}: {error}"
+                yield Note("failed", t"{name} failed on {share}, and {stand_in} there. First on {date:date}: {error}")
         if track.ruin is not None:
             yield (
-                f"{name} lost everything on {day(plan.panel.dates[plan.steps[0].trade + track.ruin])}. Its value stays "
-                "at zero, and its later returns are those of new money."
+                Note(
+                    "ruin",
+                    t"{name} lost everything on {plan.panel.dates[plan.steps[0].trade + track.ruin]:date}. "
+                    t"Its value stays at zero, and its later returns are those of new money.",
+                )
             )
         if (
             isinstance(plan.estimators[name], Outside)
             and not 1 / _OTHER_UNITS < (bias := _equal_bias(track)) < _OTHER_UNITS
         ):
             yield (
-                f"{name} forecast {1 / bias:.3g} times the risk that equal weights had. A covariance must be for one "
-                "period and in the unit of the returns, not annualised or in percent."
+                Note(
+                    "other_units",
+                    f"{name} forecast {1 / bias:.3g} times the risk that equal weights had. A covariance must be "
+                    "for one period and in the unit of the returns, not annualised or in percent.",
+                )
             )
         if over := int(np.count_nonzero(track.turnover[1:] > plan.mandate.turnover_limit + _NEGLIGIBLE)):
             yield (
-                f"{name} traded more than max_turnover at {counted(over, 'refit')}, for changes in the universe, "
-                "to return within the other bounds, or after drift during a lag."
+                Note(
+                    "over_turnover",
+                    f"{name} traded more than max_turnover at {counted(over, 'refit')}, for changes in the "
+                    "universe, to return within the other bounds, or after drift during a lag.",
+                )
             )
         for row, column, weight in _deciding_jumps(plan, refits, track):
             jumps.setdefault((row, column), {})[name] = weight
         if singular := sum(score.singular for score in track.scores if score):
-            yield f"{name} has no likelihood on {counted(singular, 'window')}, as its covariance is singular."
+            yield Note(
+                "singular", f"{name} has no likelihood on {counted(singular, 'window')}, as its covariance is singular."
+            )
     advice = " If it is right, cap the weights (max_weight, --max-weight), or screen out shells and other quiet assets."
     for (row, column), names in jumps.items():
         move = format(plan.panel.values[row, column], "+.3g" if plan.panel.additive else "+,.0%")
         yield (
-            f"{plan.panel.assets[column]} moved {move} on {day(plan.panel.dates[row])}, and {DECIDED_BY_A_JUMP} "
-            f"{listing(f'{name} (weight {weight:.0%})' for name, weight in names.items())}. If the price is wrong, "
-            f"correct it or leave the asset out.{advice if max(map(abs, names.values())) > _CONCENTRATED else ''}"
+            Note(
+                "deciding_jump",
+                t"{plan.panel.assets[column]:asset} moved {move} on {plan.panel.dates[row]:date}, and that date makes "
+                t"over {_DECIDING:.0%} of the variance of "
+                t"{listing(f'{name} (weight {weight:.0%})' for name, weight in names.items())}. If the price is wrong, "
+                t"correct it or leave the asset out.{advice if max(map(abs, names.values())) > _CONCENTRATED else ''}",
+            )
         )
 
 
@@ -125,7 +138,7 @@ def _equal_bias(track: Track) -> float:
     return bias if bias > 0 else 1.0
 
 
-def _on_the_universe(plan: Plan, refits: Sequence[Refit]) -> Iterator[str]:
+def _on_the_universe(plan: Plan, refits: Sequence[Refit]) -> Iterator[Note]:
     assets, sizes = plan.panel.assets, [len(refit.columns) for refit in refits]
     held = np.zeros(len(assets), dtype=bool)
     for refit in refits:
@@ -134,9 +147,12 @@ def _on_the_universe(plan: Plan, refits: Sequence[Refit]) -> Iterator[str]:
         extent = f"{min(sizes):,}" + (f" to {max(sizes):,}" if max(sizes) > min(sizes) else "")
         never = "" if held.all() else f" Never held: {listing(assets[~held])}."
         lacking = ("no membership, " if plan.members else "") + "too short a history, or no moving price"
-        yield f"The universe had {extent} of the {counted(len(assets), 'asset')}; the others had {lacking}.{never}"
+        yield Note(
+            "universe",
+            f"The universe had {extent} of the {counted(len(assets), 'asset')}; the others had {lacking}.{never}",
+        )
     stopped = held & np.isnan(plan.panel.values[-delisted_rows(plan.panel.periods_per_year) :]).all(axis=0)
     if stopped.any() and not plan.panel.additive:
         price = f"with a return of {plan.delisting_return:.1%}" if plan.delisting_return else "at the last price"
         names = assets[stopped]
-        yield f"{counted(len(names), 'asset')} stopped trading, and any holding became cash {price}: {listing(names)}."
+        yield Note("delisted", t"{names:count} stopped trading, and any holding became cash {price}: {names:assets}.")

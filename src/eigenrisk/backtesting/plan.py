@@ -13,11 +13,14 @@ from eigenrisk.backtesting.mandate import Mandate, Portfolio
 from eigenrisk.backtesting.membership import AsOf, benchmark_weights, membership
 from eigenrisk.backtesting.schedule import Schedule, Step, default_hold, default_window
 from eigenrisk.data.examination import examine
+from eigenrisk.data.frames import Frame
 from eigenrisk.data.lookup import require_known
-from eigenrisk.data.panel import Panel
+from eigenrisk.data.panel import Panel, Returns
 from eigenrisk.data.universe import usable
-from eigenrisk.errors import DataError, SettingError, counted, listing, require_choice, require_count
-from eigenrisk.hierarchy.levels import Hierarchy
+from eigenrisk.data.weights import ByAsset
+from eigenrisk.errors import DataError, SettingError, require_choice, require_count
+from eigenrisk.findings import Note, counted, listing
+from eigenrisk.hierarchy.levels import Groups, Hierarchy
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.optimization.constraints import Constraints
 
@@ -29,20 +32,20 @@ _MOST_COST = 0.1
 class Options:
     """The keywords that ``backtest`` and ``sweep`` share, as the user gave them."""
 
-    groups: object = None
+    groups: Groups | None = None
     window: int | None = None
     hold: int | str | None = None
     expanding: bool = False
     lag: int = 0
     cost: float = 0.0
-    members: object = None
+    members: Frame | None = None
     min_history: int | None = None
     delisting_return: float = 0.0
     portfolio: Portfolio = "min_variance"
-    benchmark: object = None
+    benchmark: ByAsset | None = None
     uncovered: str = "error"
-    market: object = None
-    risk_free: object = None
+    market: Returns | str | None = None
+    risk_free: float | Frame | str | None = None
     periods_per_year: float | None = None
     constraints: Mapping[str, object] = field(default_factory=dict)
 
@@ -65,7 +68,7 @@ class Options:
         if self.min_history is not None:
             require_count("min_history", self.min_history)
 
-    def examined(self, returns: object) -> tuple[Panel, Self]:
+    def examined(self, returns: Returns) -> tuple[Panel, Self]:
         """The assets' returns, and these options with the defaults filled in and named columns taken out as series."""
         panel = examine(returns, self.periods_per_year)
         taken: dict[str, Any] = {}
@@ -114,7 +117,7 @@ class Plan:
     market: Floats | None
     """For the rows that are tested."""
     first_quotes: Integers
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     @classmethod
     def of(cls, panel: Panel, estimators: Mapping[str, Candidate], options: Options, earliest: int = 0) -> Self:
@@ -135,12 +138,20 @@ class Plan:
         for what, table in (("membership table", members), ("benchmark", mandate.benchmark)):
             if table is not None and len(lacking := table.unmatched):
                 notes.append(
-                    f"There are no returns for {counted(len(lacking), 'asset')} of the {what}: {listing(lacking)}."
+                    Note("no_returns", t"There are no returns for {lacking:count} of the {what}: {lacking:assets}.")
                 )
+        assert not isinstance(options.market, str) and not isinstance(options.risk_free, str), (
+            "examined() takes columns"
+        )
         cash_from = first.start if mandate.portfolio == "max_sharpe" else first.trade
         cash = risk_free_returns(0 if options.risk_free is None else options.risk_free, panel, cash_from)
         if options.risk_free is not None and not isinstance(options.risk_free, Real):
-            notes.append(f"Cash earned {cash[first.trade :].mean() * panel.periods_per_year:.2%} a year on average.")
+            notes.append(
+                Note(
+                    "risk_free",
+                    f"Cash earned {cash[first.trade :].mean() * panel.periods_per_year:.2%} a year on average.",
+                )
+            )
         market, repairs = (None, []) if options.market is None else market_returns(options.market, panel, first.trade)
         return cls(
             # Sums are rounded in the order of memory, and this is the one that survives the trip to a worker.
@@ -179,8 +190,9 @@ class Plan:
             if short.all():
                 raise DataError(f"No asset has {self.min_history:,} returns in the window. Lower min_history.")
             if short.any():
-                note = (
-                    f"Left out {counted(int(short.sum()), 'asset')} under min_history: {listing(past.assets[short])}."
+                note = Note(
+                    "short_history",
+                    t"Left out {counted(int(short.sum()), 'asset')} under min_history: {past.assets[short]:assets}.",
                 )
                 past = past.columns(~short).noting(note)
         return past, self.panel.assets.get_indexer(past.assets)

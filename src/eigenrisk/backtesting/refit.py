@@ -10,9 +10,9 @@ from eigenrisk.backtesting.lineup import Candidate
 from eigenrisk.backtesting.plan import Plan
 from eigenrisk.backtesting.schedule import Step
 from eigenrisk.backtesting.scoring import Score, Trial
-from eigenrisk.data.dates import day
-from eigenrisk.errors import DataError, EigenriskError, listing
+from eigenrisk.errors import DataError, EigenriskError
 from eigenrisk.estimators.base import Evidence
+from eigenrisk.findings import Note
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.linalg.threads import one_thread
 from eigenrisk.model.risk_model import RiskModel
@@ -25,7 +25,7 @@ class Outcome(NamedTuple):
     weights: Floats
     score: Score | None
     error: str | None
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 class Refit(NamedTuple):
@@ -34,7 +34,7 @@ class Refit(NamedTuple):
     followed: Floats | None
     """The benchmark's weights."""
     outcomes: dict[str, Outcome]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 def refits(plan: Plan, steps: tuple[Step, ...], names: tuple[str, ...]) -> Iterator[Refit]:
@@ -62,7 +62,7 @@ def _refit(plan: Plan, step: Step, names: tuple[str, ...], current: dict[str, Fl
         past, columns = plan.universe(step)
         followed = plan.mandate.followed(step.cut - 1, columns)
     except DataError as error:
-        raise DataError(f"At the refit on {day(plan.panel.dates[step.cut - 1])}: {error}") from None
+        raise DataError(t"At the refit on {plan.panel.dates[step.cut - 1]:date}: {error}", code=error.code) from None
     notes, past = past.notes, replace(past, notes=())
     # One for all estimators, which then share the filling of its gaps.
     evidence = Evidence(past, plan.hierarchy and plan.hierarchy.take(columns), named=plan.mandate.reads_factors)
@@ -85,5 +85,7 @@ def _refit(plan: Plan, step: Step, names: tuple[str, ...], current: dict[str, Fl
 def _fitted(estimator: Candidate, evidence: Evidence) -> RiskModel:
     model, assets = estimator.model_from(evidence), evidence.panel.assets
     if not model.assets.equals(assets):
-        raise DataError(f"The model leaves out {listing(assets.difference(model.assets))}, which the others hold.")
+        raise DataError(
+            t"The model leaves out {assets.difference(model.assets):assets}, which the others hold.", code="uncovered"
+        )
     return model

@@ -12,12 +12,12 @@ from eigenrisk.backtesting.notes import failure_table, remarks, settings_of, win
 from eigenrisk.backtesting.plan import Plan
 from eigenrisk.backtesting.refit import Refit
 from eigenrisk.backtesting.track import EQUAL_WEIGHT, FOLLOWED, MARKET, Track, tracks
-from eigenrisk.data.dates import day
 from eigenrisk.data.panel import value_paths
 from eigenrisk.display import Displayed
-from eigenrisk.errors import SettingError, counted, require_choice
+from eigenrisk.errors import SettingError, require_choice
 from eigenrisk.evaluation.performance import performance, volatility
 from eigenrisk.evaluation.verdict import RiskComparison
+from eigenrisk.findings import Note, counted, day
 from eigenrisk.linalg.arrays import Floats
 
 _SHOWN = ("volatility", "tracking_error", "bias", "log_likelihood", "return", "sharpe", "drawdown", "turnover")
@@ -61,7 +61,7 @@ class Backtest(Displayed):
         return f"Backtest {span}: {counted(len(self._refits), 'refit')} on {window}, {self._periods:g} a year"
 
     @property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[Note, ...]:
         """What was dropped or assumed, and what failed. ``window_notes`` has the detail of each refit."""
         return self._notes
 

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from eigenrisk.data.panel import Panel
-from eigenrisk.errors import DataError, SettingError, counted, require_choice, require_count
+from eigenrisk.errors import DataError, SettingError, require_choice, require_count
+from eigenrisk.findings import counted
 from eigenrisk.linalg.arrays import Integers
 
 CALENDARS = {"week": "W", "month": "M", "quarter": "Q", "year": "Y"}
@@ -57,7 +58,8 @@ class Schedule:
             wait = f", the wait for a new {self.hold}" if isinstance(self.hold, str) else ""
             raise DataError(
                 f"Too few rows for a backtest: {counted(len(dates), 'row')} cannot hold a window of {first:,}{lag}"
-                f"{wait} and at least {_FEWEST_TESTED} to test on. Give a longer history or a shorter window."
+                f"{wait} and at least {_FEWEST_TESTED} to test on. Give a longer history or a shorter window.",
+                code="too_few_rows",
             )
         return cuts
 

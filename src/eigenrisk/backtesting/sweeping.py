@@ -11,17 +11,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eigenrisk.backtesting.lineup import Candidate, Outside, candidate, name_of
+from eigenrisk.backtesting.dask_cluster import Scheduler
+from eigenrisk.backtesting.lineup import AnyEstimator, Candidate, Outside, candidate, name_of
 from eigenrisk.backtesting.notes import require_a_result
 from eigenrisk.backtesting.parallel import Progress, run
 from eigenrisk.backtesting.plan import Options, Plan
 from eigenrisk.backtesting.result import Backtest
-from eigenrisk.data.dates import day
 from eigenrisk.data.lookup import require_known
+from eigenrisk.data.panel import Returns
 from eigenrisk.display import Displayed
-from eigenrisk.errors import SettingError, counted, listing
+from eigenrisk.errors import SettingError
 from eigenrisk.estimators.catalogue import with_settings
 from eigenrisk.evaluation.verdict import RiskComparison, p_values_against
+from eigenrisk.findings import Note, counted, day, listing
 
 _OF_THE_RUN = ("window", "hold", "expanding", "cost", "min_history")
 _OF_THE_PORTFOLIO = ("long_only", "max_weight", "min_weight", "max_leverage", "max_turnover")
@@ -75,8 +77,8 @@ class Sweep(Displayed):
         return self._comparison.verdict
 
     @property
-    def notes(self) -> tuple[str, ...]:
-        hindsight = "The best setting is chosen with hindsight, so its own figures flatter it."
+    def notes(self) -> tuple[Note, ...]:
+        hindsight = Note("hindsight", "The best setting is chosen with hindsight, so its own figures flatter it.")
         return (*dict.fromkeys(note for each in self._backtests for note in each.notes), hindsight)
 
     def summary(self) -> pd.DataFrame:
@@ -101,12 +103,12 @@ class Sweep(Displayed):
 
 
 def sweep(
-    returns: object,
-    estimator: object,
-    grid: Mapping[str, Iterable[object]],
+    returns: Returns,
+    estimator: AnyEstimator,
+    grid: Mapping[str, Iterable[Hashable]],
     *,
     n_jobs: int | None = None,
-    scheduler: object = None,
+    scheduler: Scheduler | None = None,
     progress: Progress = None,
     **options: object,
 ) -> Sweep:
@@ -135,7 +137,7 @@ def sweep(
     return Sweep(name_of(base), points, [Backtest(*each) for each in zip(plans, runs, strict=True)])
 
 
-def _points(grid: Mapping[str, Iterable[object]], own: list[str]) -> list[Point]:
+def _points(grid: Mapping[str, Iterable[Hashable]], own: list[str]) -> list[Point]:
     if not isinstance(grid, Mapping) or not grid:
         raise SettingError('The grid must be a dict of values by setting, such as {"n_factors": [1, 3, 5]}.')
     require_known("setting to sweep", grid, [*own, *_OF_THE_RUN, *_OF_THE_PORTFOLIO])
@@ -159,7 +161,7 @@ def _label(point: Point) -> str:
     return " ".join(f"{name}={_shown(value)}" for name, value in point.items())
 
 
-def _shown(value: object) -> object:
+def _shown(value: Hashable) -> Hashable:
     if isinstance(value, tuple):
         return "+".join(map(str, value)) or "none"
     return "default" if value is None else value

@@ -1,34 +1,39 @@
 """The walk-forward backtest."""
 
-from eigenrisk.backtesting.lineup import candidates, default_estimators
+from eigenrisk.backtesting.dask_cluster import Scheduler
+from eigenrisk.backtesting.lineup import LineUp, candidates, default_estimators
 from eigenrisk.backtesting.mandate import Portfolio
 from eigenrisk.backtesting.notes import require_a_result
 from eigenrisk.backtesting.parallel import Progress, run
 from eigenrisk.backtesting.plan import Options, Plan
 from eigenrisk.backtesting.result import Backtest
+from eigenrisk.data.frames import Frame
+from eigenrisk.data.panel import Returns
+from eigenrisk.data.weights import ByAsset
+from eigenrisk.hierarchy.levels import Groups
 
 
 def backtest(
-    returns: object,
-    estimators: object = None,
+    returns: Returns,
+    estimators: LineUp | None = None,
     *,
-    groups: object = None,
+    groups: Groups | None = None,
     window: int | None = None,
     hold: int | str | None = None,
     expanding: bool = False,
     lag: int = 0,
     cost: float = 0.0,
-    members: object = None,
+    members: Frame | None = None,
     min_history: int | None = None,
     delisting_return: float = 0.0,
     portfolio: Portfolio = "min_variance",
-    benchmark: object = None,
+    benchmark: ByAsset | None = None,
     uncovered: str = "error",
-    market: object = None,
-    risk_free: object = None,
+    market: Returns | str | None = None,
+    risk_free: float | Frame | str | None = None,
     periods_per_year: float | None = None,
     n_jobs: int | None = None,
-    scheduler: object = None,
+    scheduler: Scheduler | None = None,
     progress: Progress = None,
     **constraints: object,
 ) -> Backtest:

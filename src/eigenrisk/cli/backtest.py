@@ -1,5 +1,5 @@
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -14,7 +14,8 @@ from eigenrisk.cli.options import AS_FOUND, MODEL_HELP, Groups, Json, Prices, Re
 from eigenrisk.cli.output import print_json, print_line, print_notes, print_table, progress
 from eigenrisk.cli.overwriting import require_not_an_input
 from eigenrisk.cli.typed import by_name, fraction
-from eigenrisk.data.record import how_read, record_of
+from eigenrisk.data.panel import Panel
+from eigenrisk.data.record import how_read
 from eigenrisk.errors import DataError, SettingError
 from eigenrisk.estimators.catalogue import estimator_named, setting_value
 from eigenrisk.io.members import read_benchmark, read_members
@@ -27,6 +28,8 @@ Trading = Annotated[str | None, Parameter(group="Trading", allow_leading_hyphen=
 Limit = Annotated[str | None, Parameter(group="Portfolio", allow_leading_hyphen=True)]
 Portfolio = Parameter(group="Portfolio")
 Running = Parameter(group="Running")
+_SETTLED = ("ambiguous_kind", "wrong_kind", "ambiguous_field", "ambiguous_decimal", "bad_value")
+"""The codes of errors that name an option for reading the prices."""
 _RISKS = ("volatility", "tracking_error", "forecast")
 _FORMATS = {
     **dict.fromkeys(("return", "alpha", "drawdown", "turnover"), ".1%"),
@@ -139,7 +142,7 @@ def run(
         name: fraction(f"--{name.replace('_', '-')}", text) for name, text in numbers.items() if text is not None
     }
     returns = reading.returns(prices)
-    dayfirst, kind = reading.dayfirst, "levels" if record_of(returns).kind == "levels" else None
+    dayfirst, kind = reading.dayfirst, "levels" if returns.additive else None
     files = {
         "groups": groups_in(groups),
         "benchmark": benchmark and read_benchmark(benchmark, dayfirst),
@@ -179,9 +182,11 @@ def run(
         write_csv(result.returns, output)
 
 
-def _series(option: str, text: str | None, returns: pd.DataFrame, read: Callable[[str, str | None], object]) -> object:
+def _series(
+    option: str, text: str | None, returns: Panel, read: Callable[[str, str | None], pd.DataFrame]
+) -> pd.DataFrame | str | None:
     """The name of a column of the returns, or what ``read`` finds in ``FILE`` or ``FILE:COLUMN``."""
-    if text is None or text in returns.columns:
+    if text is None or text in returns.assets:
         return text
     path, column = _file_and_column(text)
     if not Path(path).expanduser().exists():
@@ -191,14 +196,14 @@ def _series(option: str, text: str | None, returns: pd.DataFrame, read: Callable
     try:
         return read(path, column)
     except DataError as error:
-        message = f"{option} {text}: {error}"
-        if re.search(r"--(kind|field|table|decimal|exclude)\b", str(error)):
-            message += " For this file, which that option does not reach, do so in Python."
-        raise DataError(message) from None
+        unreachable = " For this file, which that option does not reach, do so in Python." * (error.code in _SETTLED)
+        raise DataError(t"{option} {text}: {error}{unreachable}", code=error.code) from None
 
 
-def _rate(text: str | None, returns: pd.DataFrame, kind: CashKind | None, dayfirst: bool | None) -> object:
-    if text is not None and text not in returns.columns and re.fullmatch(r"-?[\d.,]+ ?%?", text):
+def _rate(
+    text: str | None, returns: Panel, kind: CashKind | None, dayfirst: bool | None
+) -> pd.DataFrame | str | float | None:
+    if text is not None and text not in returns.assets and re.fullmatch(r"-?[\d.,]+ ?%?", text):
         return fraction("--risk-free", text)
     return _series("--risk-free", text, returns, lambda path, name: read_cash(path, name, kind, dayfirst))
 
@@ -212,7 +217,7 @@ def _formats(result: Backtest | Sweep) -> dict[str, str]:
     return _FORMATS if result.additive else _FORMATS | dict.fromkeys(_RISKS, ".2%")
 
 
-def _records(table: pd.DataFrame) -> list[object]:
+def _records(table: pd.DataFrame) -> list[dict[Hashable, Any]]:
     return list(table.reset_index(drop=table.index.names == [None]).to_dict("records"))
 
 

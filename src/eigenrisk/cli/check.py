@@ -6,9 +6,10 @@ from cyclopts import Parameter
 from eigenrisk.cli.options import AS_FOUND, Json, LastRows, Prices, Reading
 from eigenrisk.cli.output import print_json, print_line, print_table
 from eigenrisk.cli.overwriting import require_not_an_input
-from eigenrisk.data.auditing import audit, summarize
+from eigenrisk.data.auditing import finding_table, findings_in
+from eigenrisk.data.panel import UNDATED
 from eigenrisk.data.record import how_read
-from eigenrisk.errors import counted
+from eigenrisk.findings import counted, summarised
 from eigenrisk.writing import write_csv
 
 _MOST_LISTED = 25
@@ -29,8 +30,8 @@ def run(
         Write every finding to this CSV file.
     """
     require_not_an_input(output, *prices)
-    returns = reading.returns(prices, window)
-    findings = audit(returns)
+    returns = reading.returns(prices, window, UNDATED, fewest_rows=1)
+    findings = finding_table(found := findings_in(returns), returns)
     if output:
         write_csv(findings.set_index("asset"), output)
     if json:
@@ -44,5 +45,5 @@ def run(
         print_table(findings.set_index("asset"), counted(len(findings), "finding"))
     else:
         print_line(f"{counted(len(findings), 'finding')}; -o findings.csv writes them all.")
-        for line in summarize(findings):
+        for line in summarised(found):
             print_line(f"- {line}")

@@ -7,8 +7,10 @@ from cyclopts import Parameter
 from eigenrisk.cli.options import AS_FOUND, Groups, Json, LastRows, Prices, Reading, groups_in
 from eigenrisk.cli.output import print_json, print_line, print_notes, print_table
 from eigenrisk.cli.overwriting import require_not_an_input
+from eigenrisk.data.panel import UNDATED
 from eigenrisk.data.record import how_read
-from eigenrisk.errors import SettingError, counted, listing
+from eigenrisk.errors import SettingError
+from eigenrisk.findings import counted, listing
 from eigenrisk.hierarchy.clustering import Method, cluster
 from eigenrisk.hierarchy.comparison import compare_groups
 from eigenrisk.hierarchy.levels import Hierarchy
@@ -44,7 +46,7 @@ def run(
     """
     require_not_an_input(output, *prices, groups)
     counts = _counts(clusters) if clusters else None
-    returns, taxonomy = reading.returns(prices, window), groups_in(groups)
+    returns, taxonomy = reading.returns(prices, window, UNDATED), groups_in(groups)
     found = cluster(returns, counts, method=method, groups=taxonomy, tilt=tilt, refine=refine)
     if output:
         write_csv(found.rename_axis("asset"), output)

@@ -1,7 +1,7 @@
 """What the commands that take holdings share."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, overload
 
 import pandas as pd
 from cyclopts import Parameter
@@ -20,6 +20,10 @@ Nav = Annotated[
 ]
 
 
+@overload
+def holdings_in(path: Path, levels: bool, unit: Unit = ..., column: str | None = ..., nav: Nav = ...) -> pd.Series: ...
+@overload
+def holdings_in(path: None, levels: bool, unit: Unit = ..., column: str | None = ..., nav: Nav = ...) -> None: ...
 def holdings_in(
     path: Path | None, levels: bool, unit: Unit = None, column: str | None = None, nav: float | None = None
 ) -> pd.Series | None:

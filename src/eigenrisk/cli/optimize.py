@@ -12,7 +12,8 @@ from eigenrisk.cli.overwriting import require_not_an_input
 from eigenrisk.cli.typed import by_name, fraction
 from eigenrisk.data.record import how_read
 from eigenrisk.data.weights import positions, weight_vector
-from eigenrisk.errors import SettingError, counted, require_count
+from eigenrisk.errors import SettingError, require_count
+from eigenrisk.findings import counted
 from eigenrisk.io.expected_returns import read_expected_returns
 from eigenrisk.model.storage import load
 from eigenrisk.optimization.constraints import Range

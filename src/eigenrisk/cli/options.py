@@ -7,7 +7,10 @@ from typing import Annotated, Literal
 import pandas as pd
 from cyclopts import Parameter
 
-from eigenrisk.errors import SettingError, counted, require_count
+from eigenrisk.data.examination import as_read
+from eigenrisk.data.panel import Panel
+from eigenrisk.errors import SettingError, require_count
+from eigenrisk.findings import counted
 from eigenrisk.io.groups import read_groups
 from eigenrisk.io.reading import read_returns
 
@@ -58,17 +61,19 @@ class Reading:
     decimal: Literal[".", ","] | None = None
     periods_per_year: float | None = None
 
-    def returns(self, prices: tuple[Path, ...], last_rows: int | None = None) -> pd.DataFrame:
+    def returns(
+        self, prices: tuple[Path, ...], last_rows: int | None = None, undated: float | None = None, fewest_rows: int = 3
+    ) -> Panel:
+        """Cleaned once, here. ``undated`` and ``fewest_rows`` are as for `examine`."""
         if not prices:
             raise SettingError("Name at least one file of prices or returns.")
         exclude = [name.strip() for names in self.exclude or () for name in names.split(",") if name.strip()]
         returns = read_returns(prices, **{**vars(self), "exclude": exclude})
-        if last_rows is None:
-            return returns
-        require_count("--window", last_rows, 3)
-        if last_rows > len(returns):
-            raise SettingError(f"--window {last_rows} is more than the {counted(len(returns), 'row')} of returns.")
-        return returns.iloc[-last_rows:]
+        if last_rows is not None:
+            require_count("--window", last_rows, 3)
+            if last_rows > len(returns):
+                raise SettingError(f"--window {last_rows} is more than the {counted(len(returns), 'row')} of returns.")
+        return as_read(returns.iloc[-(last_rows or 0) :], undated, fewest_rows)
 
 
 AS_FOUND = Reading()

@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from eigenrisk.data.dates import day
+from eigenrisk.findings import day
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _NEVER_WRAP = 10_000

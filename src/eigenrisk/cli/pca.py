@@ -7,8 +7,10 @@ from eigenrisk.cli.options import AS_FOUND, Groups, Json, LastRows, Prices, Read
 from eigenrisk.cli.output import print_json, print_notes, print_table
 from eigenrisk.cli.overwriting import require_not_an_input
 from eigenrisk.components.principal import pca
+from eigenrisk.data.panel import UNDATED
 from eigenrisk.data.record import how_read
-from eigenrisk.errors import counted, require_count
+from eigenrisk.errors import require_count
+from eigenrisk.findings import counted
 from eigenrisk.writing import write_csv
 
 
@@ -35,8 +37,8 @@ def run(
     """
     require_count("--components", components)
     require_not_an_input(output, *prices, groups)
-    returns, labels = reading.returns(prices, window), groups_in(groups)
-    found = pca(returns, min(components, returns.shape[1]), scale=scale, groups=labels)
+    returns, labels = reading.returns(prices, window, UNDATED), groups_in(groups)
+    found = pca(returns, min(components, len(returns.assets)), scale=scale, groups=labels)
     if output:
         write_csv(found.portfolios, output)
     print_notes(how_read(returns), how_read(labels), found.notes)

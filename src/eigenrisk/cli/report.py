@@ -10,7 +10,6 @@ from eigenrisk.cli.holdings import Nav, Unit, holdings_in
 from eigenrisk.cli.options import AS_FOUND, Groups, Json, Prices, Reading, groups_in
 from eigenrisk.cli.output import print_json, print_line, print_notes, progress
 from eigenrisk.cli.overwriting import require_not_an_input
-from eigenrisk.data.record import record_of
 from eigenrisk.estimators.catalogue import setting_value
 from eigenrisk.portfolio.proxies import Uncovered
 from eigenrisk.reporting.page import Report, report
@@ -84,7 +83,7 @@ def run(
 
     def build(moved: Callable[[str, int, int], None]) -> Report:
         returns = reading.returns(prices)
-        levels = record_of(returns).kind == "levels"
+        levels = returns.additive
         return report(
             returns,
             groups_in(groups),

@@ -76,7 +76,10 @@ def run(
     levels = fitted.history.additive
     # The unit of sensitivities cannot be told from a file, so there --unit covers every file.
     shared_unit = unit if levels else None
-    weights, index = holdings_in(holdings, levels, unit, column, nav), holdings_in(benchmark, levels, shared_unit)
+    weights, index = (
+        holdings_in(holdings, levels, unit, column, nav),
+        holdings_in(benchmark, levels, shared_unit),
+    )
     shocks = _shocks(stress, levels)
     found = risk(
         fitted,

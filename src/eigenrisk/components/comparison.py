@@ -9,7 +9,8 @@ import pandas as pd
 from eigenrisk.components.principal import Components
 from eigenrisk.data.names import match_names
 from eigenrisk.display import Displayed
-from eigenrisk.errors import DataError, SettingError, counted, listing, require_count
+from eigenrisk.errors import DataError, SettingError, require_count
+from eigenrisk.findings import Note, counted, listing
 from eigenrisk.linalg.arrays import Floats, Integers
 
 _ALIKE = 0.9
@@ -35,7 +36,7 @@ class ComponentComparison(Displayed):
     """Each match, under the name of the first's component and with its sign, so that the two can be overlaid."""
     overlap: float
     """The mean squared cosine between the two leading subspaces: 1 if they are the same, however rotated."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     @property
     def verdict(self) -> str:
@@ -65,7 +66,8 @@ def compare_components(
     if (rows < 0).all():
         raise DataError(
             f"The two have no asset in common. One has {listing(one.history.assets, 3)}, and the other "
-            f"{listing(other.history.assets, 3)}."
+            f"{listing(other.history.assets, 3)}.",
+            code="no_common_assets",
         )
     shared, notes = int((rows >= 0).sum()), []
     count = min(n_components, len(one), len(other))
@@ -73,7 +75,10 @@ def compare_components(
         # On as few assets as components, any two sets span everything, and would seem to agree in full.
         count = min(count, max(1, shared // 2))
         notes.append(
-            f"Cosines leave out {counted(lone, 'asset')} that only one side has, and rest on the other {shared:,}."
+            Note(
+                "one_sided",
+                f"Cosines leave out {counted(lone, 'asset')} that only one side has, and rest on the other {shared:,}.",
+            )
         )
     left, right = one.head(count), other.head(2 * count)
     ours, theirs = left.vectors[rows >= 0], right.vectors.to_numpy()[rows[rows >= 0]]
@@ -83,7 +88,12 @@ def compare_components(
     bases = [np.linalg.qr(vectors)[0] for vectors in (ours.to_numpy(), theirs[:, :count])]
 
     if (left.scale == 1).all() != (right.scale == 1).all():
-        notes.append("One side is of a covariance matrix and the other of a correlation matrix; see pca's scale.")
+        notes.append(
+            Note(
+                "other_scale",
+                "One side is of a covariance matrix and the other of a correlation matrix; see pca's scale.",
+            )
+        )
     depth = min(len(one), len(other))
     explained = {"first": one.explained.to_numpy()[:depth], "second": other.explained.to_numpy()[:depth]}
     matches = left.labels.to_frame().assign(

@@ -1,6 +1,7 @@
 """Recognises yield and futures curves, from the assets' names or from the shape of their components."""
 
 import re
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Literal
@@ -58,7 +59,7 @@ def sign_changes(along: Floats) -> Integers:
 
 
 @lru_cache(maxsize=4)
-def _from_names(assets: tuple[object, ...]) -> Curves | None:
+def _from_names(assets: tuple[Hashable, ...]) -> Curves | None:
     parts = []
     for asset in assets:
         if (part := _NAME.fullmatch(str(asset).strip())) is None:

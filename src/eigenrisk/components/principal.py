@@ -10,11 +10,12 @@ import pandas as pd
 from eigenrisk.components.labels import label_components
 from eigenrisk.data.completion import Standardised, gap_notes, standardise
 from eigenrisk.data.examination import examine
-from eigenrisk.data.panel import UNDATED, Panel, value_paths
+from eigenrisk.data.panel import UNDATED, Panel, Returns, value_paths
 from eigenrisk.data.universe import usable
 from eigenrisk.display import Displayed
-from eigenrisk.errors import SettingError, counted, listing, require_choice, require_count
-from eigenrisk.hierarchy.levels import Hierarchy
+from eigenrisk.errors import SettingError, require_choice, require_count
+from eigenrisk.findings import Note, counted, listing
+from eigenrisk.hierarchy.levels import Groups, Hierarchy
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.eigen import gram_eigenpairs, positive_signs
 from eigenrisk.linalg.spectrum import Eigenpairs, Spectrum
@@ -36,7 +37,7 @@ class Components(Displayed):
     hierarchy: Hierarchy | None = None
     homes: tuple[str | None, ...] | None = None
     """For HPCA, the group that each component lies inside; ``None`` for one between groups."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     def __len__(self) -> int:
         return self.count
@@ -136,19 +137,23 @@ class Components(Displayed):
         return title, self.head(10).summary()
 
 
-def kept(available: int, n_components: int | None) -> tuple[int, tuple[str, ...]]:
+def kept(available: int, n_components: int | None) -> tuple[int, tuple[Note, ...]]:
     """How many components to give, and a note if that is fewer than were asked for."""
     if n_components is None or n_components <= available:
         return n_components or available, ()
-    return available, (f"These assets and dates have only {counted(available, 'component')}, not {n_components}.",)
+    return available, (
+        Note(
+            "few_components", f"These assets and dates have only {counted(available, 'component')}, not {n_components}."
+        ),
+    )
 
 
 def pca(
-    returns: object,
+    returns: Returns,
     n_components: int | None = None,
     *,
     scale: bool | None = None,
-    groups: object = None,
+    groups: Groups | None = None,
     periods_per_year: float | None = None,
 ) -> Components:
     """Principal components of returns.

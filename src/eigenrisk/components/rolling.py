@@ -8,12 +8,12 @@ import pandas as pd
 from eigenrisk.components.comparison import best_partners, cosines_between
 from eigenrisk.components.labels import SHAPES, label_components
 from eigenrisk.components.principal import kept, pca
-from eigenrisk.data.dates import day
 from eigenrisk.data.examination import examine
-from eigenrisk.data.panel import UNDATED
+from eigenrisk.data.panel import UNDATED, Returns
 from eigenrisk.display import Displayed
-from eigenrisk.errors import DataError, SettingError, counted, listing, require_choice, require_count
-from eigenrisk.hierarchy.levels import Hierarchy
+from eigenrisk.errors import DataError, SettingError, require_choice, require_count
+from eigenrisk.findings import Note, counted, day, listing
+from eigenrisk.hierarchy.levels import Groups, Hierarchy
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.memory import require_room
 
@@ -35,7 +35,7 @@ class RollingComponents(Displayed):
     """Windows x assets x components; ``vectors`` labels them."""
     assets: pd.Index
     window: int
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     def vectors(self, component: str) -> pd.DataFrame:
         """Windows x assets: the eigenvector of a component such as ``"PC2"``. Missing where an asset took no part."""
@@ -60,13 +60,13 @@ class RollingComponents(Displayed):
 
 
 def rolling_pca(
-    returns: object,
+    returns: Returns,
     n_components: int = 5,
     *,
     window: int | None = None,
     step: int | None = None,
     scale: bool | None = None,
-    groups: object = None,
+    groups: Groups | None = None,
     periods_per_year: float | None = None,
 ) -> RollingComponents:
     """``pca`` on each window, with its components matched to the previous window's by cosine.
@@ -102,7 +102,7 @@ def rolling_pca(
         try:
             found = pca(panel.rows(stop - window, stop), count, scale=scale)
         except DataError as error:
-            raise DataError(f"In the window to {day(panel.dates[stop - 1])}: {error}") from None
+            raise DataError(t"In the window to {panel.dates[stop - 1]:date}: {error}", code=error.code) from None
         assets, vectors = found.history.assets, found.vectors.to_numpy()
         present = panel.assets.get_indexer(assets)
         likeness = cosines_between(latest[present], vectors)
@@ -134,10 +134,15 @@ def rolling_pca(
     )
 
 
-def _remarks(loadings: Floats, cosines: Floats, assets: pd.Index, names: pd.Index) -> list[str]:
+def _remarks(loadings: Floats, cosines: Floats, assets: pd.Index, names: pd.Index) -> list[Note]:
     notes = []
     if len(absent := assets[np.flatnonzero(np.isnan(loadings).all(axis=2).any(axis=0))]):
-        notes.append(f"Some windows have too few returns of {counted(len(absent), 'asset')}: {listing(absent)}.")
+        notes.append(Note("short_history", t"Some windows have too few returns of {absent:count}: {absent:assets}."))
     if len(replaced := names[np.flatnonzero((cosines < _REPLACED).any(axis=0))]):
-        notes.append(f"At times a new component took the place of {listing(replaced)}: see cosines below {_REPLACED}.")
+        notes.append(
+            Note(
+                "replaced_component",
+                f"At times a new component took the place of {listing(replaced)}: see cosines below {_REPLACED}.",
+            )
+        )
     return notes

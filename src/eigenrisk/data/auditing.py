@@ -1,63 +1,50 @@
 """What is wrong or suspicious in a frame of returns, and what is done about it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
-from eigenrisk.data.calendars import listed, periods_of
-from eigenrisk.data.dates import day
+from eigenrisk.data.calendars import listed
 from eigenrisk.data.duplicates import copies, indices
-from eigenrisk.data.examination import arranged, screened
-from eigenrisk.data.frames import as_frame
-from eigenrisk.data.panel import UNDATED, Panel
-from eigenrisk.data.record import Finding, finding_lines, record_of
-from eigenrisk.data.ticks import kept_leaps
+from eigenrisk.data.examination import examine
+from eigenrisk.data.panel import UNDATED, Panel, Returns
+from eigenrisk.data.ticks import kept_jumps
 from eigenrisk.data.universe import delisted_rows, least_rows, never_varying, stale_quotes
-from eigenrisk.errors import counted
-
-_LEFT_OUT = "left out of models"
+from eigenrisk.findings import Finding, counted, day
 
 
-def audit(returns: object, periods_per_year: float | None = None) -> pd.DataFrame:
+def audit(returns: Returns, periods_per_year: float | None = None) -> pd.DataFrame:
     """One row a finding, with the columns ``asset``, ``date``, ``what`` and ``action``.
 
     It lists what a reader repaired, what models will leave out, and what is kept though it looks wrong. Values that
     cannot be returns raise an error, as they do everywhere.
     """
-    record = record_of(returns)
-    repairs: list[Finding] = []
-    if isinstance(returns, Panel):
-        panel = returns
-    else:
-        values, dates, assets, _ = arranged(as_frame(returns))
-        values, dates, repairs, _ = screened(values, dates, assets, record, periods_per_year)
-        periods = periods_per_year or periods_of(dates, record) or UNDATED
-        panel = Panel(values, dates, assets, periods, record.kind == "levels")
-    findings = [
-        *repairs,
-        *_still_present(record.findings, panel),
-        *kept_leaps(panel.values, panel.dates, panel.assets, additive=panel.additive),
+    panel = examine(returns, periods_per_year, undated=UNDATED, fewest_rows=1)
+    return finding_table(findings_in(panel), panel)
+
+
+def findings_in(panel: Panel) -> list[Finding]:
+    return [
+        *_still_present(panel.repairs, panel),
+        *kept_jumps(panel.values, panel.dates, panel.assets, additive=panel.additive),
         *copies(panel.values, panel.dates, panel.assets),
         *([] if panel.additive else indices(panel.values, panel.assets)),
         *_histories(panel),
     ]
-    table = pd.DataFrame(findings, columns=list(Finding._fields), dtype="str")
+
+
+def finding_table(findings: list[Finding], panel: Panel) -> pd.DataFrame:
+    rows = [
+        (each.asset, each.date, ": ".join(filter(None, (each.fault, each.detail))), each.action) for each in findings
+    ]
+    table = pd.DataFrame(rows, columns=["asset", "date", "what", "action"], dtype="str")
     if isinstance(panel.dates, pd.DatetimeIndex):
         table["date"] = pd.to_datetime(table["date"].str[:19], format="ISO8601", errors="coerce")
     return table
 
 
-def summarize(findings: pd.DataFrame) -> list[str]:
-    """An audit as one sentence for each kind of finding, with its count and first examples."""
-    rows = findings[list(Finding._fields)].astype(object).to_numpy().tolist()
-    return finding_lines(
-        [
-            Finding(None if pd.isna(asset) else asset, None if pd.isna(date) else day(date), what, action)
-            for asset, date, what, action in rows
-        ]
-    )
-
-
-def _still_present(findings: list[Finding], panel: Panel) -> list[Finding]:
+def _still_present(findings: Sequence[Finding], panel: Panel) -> list[Finding]:
     """A reader's findings, less those on assets and dates that have since been sliced away."""
     assets = {None, *map(str, panel.assets.tolist())}
     findings = [finding for finding in findings if finding.asset in assets]
@@ -83,31 +70,26 @@ def _histories(panel: Panel) -> list[Finding]:
     last_move = n_periods - 1 - (quoted & ~still)[::-1].argmax(axis=0)
     short = (counts > 0) & (counts < least_rows(panel))
     gone = (counts > 0) & (after >= delisted_rows(panel.periods_per_year))
-    # Each fault: the assets that have it, its row, its name, the rows that it concerns, and what is done.
-    faults = (
-        (counts == 0, None, "no returns", None, _LEFT_OUT),
-        (constant, None, "constant series", None, _LEFT_OUT),
-        (frozen, last_move, "price stops moving", last - last_move, "left out of forecasts"),
-        (gone, last, "history ends early, as if delisted", after, "left out of forecasts"),
-        (short, first, "history too short", counts, _LEFT_OUT),
-        (
-            still.any(axis=0) & ~frozen & ~constant,
-            still.argmax(axis=0),
-            "stale price",
-            still.sum(axis=0),
-            "read as a gap",
-        ),
-        (holes.any(axis=0), holes.argmax(axis=0), "gap", holes.sum(axis=0), "spanned by the next return"),
-        ((first > 0) & ~short, first, "history starts late", None, "measured on its own dates"),
-    )
+    stale = still.any(axis=0) & ~frozen & ~constant
+    # By code: the assets that have the fault, its row, and how many rows it concerns.
+    faults = {
+        "no_returns": (counts == 0, None, None),
+        "constant": (constant, None, None),
+        "frozen": (frozen, last_move, last - last_move),
+        "delisted": (gone, last, after),
+        "short_history": (short, first, counts),
+        "stale": (stale, still.argmax(axis=0), still.sum(axis=0)),
+        "gap": (holes.any(axis=0), holes.argmax(axis=0), holes.sum(axis=0)),
+        "late_start": ((first > 0) & ~short, first, None),
+    }
     assets, dates = panel.assets.tolist(), panel.dates.astype(str).tolist()
     return [
         Finding(
-            str(assets[column]),
-            None if rows is None else dates[rows[column]],
-            name if extent is None else f"{name}: {counted(extent[column], 'row')}",
-            action,
+            code,
+            str(assets[at]),
+            None if rows is None else dates[rows[at]],
+            "" if extent is None else counted(extent[at], "row"),
         )
-        for flagged, rows, name, extent, action in faults
-        for column in np.flatnonzero(flagged)
+        for code, (flagged, rows, extent) in faults.items()
+        for at in np.flatnonzero(flagged)
     ]

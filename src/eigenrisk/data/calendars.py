@@ -5,9 +5,9 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
-from eigenrisk.data.dates import day
-from eigenrisk.data.record import Finding, Record
+from eigenrisk.data.record import Record
 from eigenrisk.errors import DataError, SettingError
+from eigenrisk.findings import Finding, day
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
 
 FREQUENCIES = {252: "daily", 365: "daily, 7 days a week", 52: "weekly", 12: "monthly", 4: "quarterly", 1: "yearly"}
@@ -84,8 +84,9 @@ def refuse_outlying_date(dates: pd.Index) -> None:
     for end, neighbour in ((0, 1), (-1, -2)):
         if gaps[end] > max(2 * 366, 50 * np.median(gaps)):
             raise DataError(
-                f"The date {day(dates[end])} lies years from the nearest other, {day(dates[neighbour])}. "
-                "Correct it or remove the row."
+                t"The date {dates[end]:date} lies years from the nearest other, {dates[neighbour]:date}. "
+                t"Correct it or remove the row.",
+                code="outlying_date",
             )
 
 
@@ -193,9 +194,6 @@ def on_common_calendar(values: Floats, dates: pd.Index, additive: bool) -> tuple
             early, late = values[row], folded[target]
             both = early + late if additive else early + late + early * late
             folded[target] = np.where(np.isnan(late), early, np.where(np.isnan(early), late, both))
-    actions = np.where(targets < len(kept), "folded into the next common date", "left out, as no common date follows")
-    what = "date on which only some assets trade"
-    findings = [
-        Finding(None, day(date), what, str(action)) for date, action in zip(dates[strays], actions, strict=True)
-    ]
+    codes = np.where(targets < len(kept), "folded_date", "trailing_date").tolist()
+    findings = [Finding(code, date=day(date)) for code, date in zip(codes, dates[strays], strict=True)]
     return folded, dates[kept], findings

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenrisk.data.panel import Panel
-from eigenrisk.errors import counted, listing
+from eigenrisk.findings import Note, counted
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
 from eigenrisk.linalg.random_matrix import count_above_edge
 from eigenrisk.linalg.subspace import leading
@@ -107,10 +107,13 @@ def _extend(z: Floats, covered: Integers, guides: Floats) -> Floats:
     return np.asarray(extended / extended.std(axis=0, ddof=1))
 
 
-def gap_notes(panel: Panel, gappy: Flags) -> tuple[str, ...]:
+def gap_notes(panel: Panel, gappy: Flags) -> tuple[Note, ...]:
     if not gappy.any():
         return ()
     return (
-        f"Short or broken histories, each measured on the dates it has, for {counted(int(gappy.sum()), 'asset')}: "
-        f"{listing(panel.assets[gappy])}.",
+        Note(
+            "gap",
+            t"Short or broken histories, each measured on the dates it has, for {counted(int(gappy.sum()), 'asset')}: "
+            t"{panel.assets[gappy]:assets}.",
+        ),
     )

@@ -11,21 +11,26 @@ from eigenrisk.data.calendars import (
     refuse_outlying_date,
     with_skipped_dates,
 )
-from eigenrisk.data.dates import day, period_of
+from eigenrisk.data.dates import DateLike, period_of
 from eigenrisk.data.examination import DECIMAL_CODES, extremes, without_codes
 from eigenrisk.data.frames import refuse_cells
 from eigenrisk.data.kinds import KINDS, Table, kind_of, level_like
-from eigenrisk.data.record import Finding, Record, finding_lines, findings_at, option, packed
+from eigenrisk.data.record import Record, findings_at, packed
 from eigenrisk.data.ticks import without_bad_ticks
 from eigenrisk.data.units import medians, require_returns, sizes, typical_size, yearly
-from eigenrisk.errors import DataError, SettingError, listing
+from eigenrisk.errors import DataError, SettingError
+from eigenrisk.findings import Finding, Note, day, option, summarised
 from eigenrisk.linalg.arrays import Flags, Floats
 
 _MISSING_CODES = (-99.99, -999.0, -999.99, -9999.0)
 
 
 def returns_of(
-    table: Table, kind: str | None, start: object = None, end: object = None, periods_per_year: float | None = None
+    table: Table,
+    kind: str | None,
+    start: DateLike | None = None,
+    end: DateLike | None = None,
+    periods_per_year: float | None = None,
 ) -> pd.DataFrame:
     dates, assets = table.frame.index, table.frame.columns
     wanted = rows_between(dates, start, end)
@@ -37,11 +42,14 @@ def returns_of(
     if table.percent and kind == "prices":
         raise DataError(
             f"Values with percent signs are not prices. Give {option('kind', 'percent')} for returns, "
-            f"or {option('kind', 'levels')} for yields."
+            f"or {option('kind', 'levels')} for yields.",
+            code="wrong_kind",
         )
     if kind in ("prices", "levels"):
         if len(dates) < 2:
-            raise DataError(f"Too few rows: one row of {kind} gives no return. Give a longer history.")
+            raise DataError(
+                f"Too few rows: one row of {kind} gives no return. Give a longer history.", code="too_few_rows"
+            )
         values, dates, more = _from_levels(values, dates, assets, wanted, kind == "levels")
     else:
         values, more = _from_returns(values, dates, assets, kind, periods, table.percent, stated)
@@ -72,8 +80,8 @@ def returns_of(
     Record(
         kind,
         frequency,
-        how=(*table.how, pace),
-        notes=(*table.notes, reading, *finding_lines(repairs)),
+        how=(*table.how, Note("frequency", pace)),
+        notes=(*table.notes, Note("kind", reading), *summarised(repairs)),
         repairs=packed(repairs),
         size=typical_size(values),
         periods_per_year=periods_per_year,
@@ -82,7 +90,7 @@ def returns_of(
     return returns
 
 
-def rows_between(dates: pd.Index, start: object, end: object) -> slice:
+def rows_between(dates: pd.Index, start: DateLike | None, end: DateLike | None) -> slice:
     if start is None and end is None:
         return slice(0, len(dates))
     first = dates[0] if start is None else period_of("start", start)[0]
@@ -91,7 +99,9 @@ def rows_between(dates: pd.Index, start: object, end: object) -> slice:
         raise SettingError(f"start ({start}) is after end ({end}). Swap them.")
     inside = np.flatnonzero((dates >= first) & (dates <= last))
     if not len(inside):
-        raise DataError(f"No row lies between start and end: the data run from {day(dates[0])} to {day(dates[-1])}.")
+        raise DataError(
+            t"No row lies between start and end: the data run from {dates[0]:date} to {dates[-1]:date}.", code="no_rows"
+        )
     return slice(int(inside[0]), int(inside[-1]) + 1)
 
 
@@ -104,7 +114,7 @@ def _starting_at(values: Floats, rows: slice, dates: pd.Index, assets: pd.Index)
     columns = np.flatnonzero(before.any(axis=0) & ~before[-3:].any(axis=0) & ~np.isnan(part).all(axis=0))
     cut[np.isnan(part[:, columns]).argmin(axis=0), columns] = True
     part[cut] = np.nan
-    return part, findings_at(cut, dates[rows], assets, "move across a gap that began before the start", "left out")
+    return part, findings_at(cut, dates[rows], assets, "gap_before_start")
 
 
 def _from_returns(
@@ -113,8 +123,9 @@ def _from_returns(
     large = np.flatnonzero(medians(values) > (50 if periods == 1 else 5))
     if not signs and (prices := level_like(values[:, large])).any():
         raise DataError(
-            f"The values of {listing(assets[large[prices]])} look like prices, not {KINDS[kind]}. If all are prices, "
-            f"give {option('kind', 'prices')}; otherwise leave these out (exclude, --exclude)."
+            t"The values of {assets[large[prices]]:assets} look like prices, not {KINDS[kind]}. If all are prices, "
+            t"give {option('kind', 'prices')}; otherwise leave these out (exclude, --exclude).",
+            code="wrong_kind",
         )
     if signs or kind == "percent":
         values = values / 100
@@ -132,8 +143,7 @@ def _from_returns(
         calm = (sizes(values) * yearly(1, periods) < 0.005) & (
             (values < 0).sum(axis=0) > 0.3 * (~np.isnan(values)).sum(axis=0)
         )
-        what = "volatility under 0.5% a year, as if in decimals already"
-        repairs += [Finding(str(asset), None, what, "read as percent") for asset in assets[calm]]
+        repairs += [Finding("maybe_decimal", str(asset)) for asset in assets[calm]]
     return checked, repairs
 
 
@@ -145,7 +155,7 @@ def _from_levels(
         zeros = np.zeros(values.shape, dtype=bool)
         for column in np.flatnonzero((values == 0).any(axis=0)):
             zeros[:, column] = _is_dropout(values[:, column])
-        repairs = findings_at(zeros, dates, assets, "lone zero far from its neighbours", "read as missing")
+        repairs = findings_at(zeros, dates, assets, "lone_zero")
         values = np.where(zeros, np.nan, values)
     else:
         used = slice(max(wanted.start - 1, 0), wanted.stop)
@@ -153,16 +163,13 @@ def _from_levels(
         repairs = []
         if (void := values <= 0).any():
             firsts = np.diff(values == 0, axis=0, prepend=False) & (values == 0)
-            repairs = findings_at(firsts, dates, assets, "price of zero", "read as missing")
+            repairs = findings_at(firsts, dates, assets, "zero_price")
             values = np.where(void, np.nan, values)
     levels = pd.DataFrame(values, dates, copy=False)
     if isinstance(dates, pd.DatetimeIndex):
         if not additive and frequency_of(dates) in (252, 365):
             closed = _closed_days(values)
-            repairs += [
-                Finding(None, day(date), "date on which no price moves", "left out as a holiday")
-                for date in dates[closed]
-            ]
+            repairs += [Finding("holiday", date=day(date)) for date in dates[closed]]
             levels = levels[~closed] if closed.any() else levels
         levels = levels.reindex(with_skipped_dates(pd.DatetimeIndex(levels.index)).rename(dates.name))
     return _steps(levels.to_numpy(), additive), levels.index[1:], repairs

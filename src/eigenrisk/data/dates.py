@@ -6,8 +6,11 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from eigenrisk.data.record import option
 from eigenrisk.errors import DataError, SettingError
+from eigenrisk.findings import option
+
+type DateLike = str | int | date | np.datetime64
+"""A date, which may be partial, such as ``"2017-06"``."""
 
 DATE_HEADER = re.compile(
     r"(?i)^(.*[\W_])?(dates?|datetime|time|timestamp|day|week|month|year|quarter|period|dat[ao]|datum|fecha)([\W_].*)?$"
@@ -62,29 +65,24 @@ _COUNTS = (
 )
 
 
-def day(label: object) -> str:
-    """A row's label as a message shows it."""
-    return str(label).removesuffix(" 00:00:00")
-
-
-def parse_dates(labels: pd.Index, dayfirst: bool | None = None) -> tuple[pd.DatetimeIndex, list[str]]:
-    """Local dates, with NaT for what is no date, and a sentence on any choice between day first and month first."""
+def parse_dates(labels: pd.Index, dayfirst: bool | None = None) -> tuple[pd.DatetimeIndex, str]:
+    """Local dates, with NaT for what is no date, and "day" or "month" if one had to be taken as first."""
     if isinstance(labels, pd.PeriodIndex):
-        return labels.to_timestamp(how="end").normalize(), []
+        return labels.to_timestamp(how="end").normalize(), ""
     if isinstance(labels, pd.DatetimeIndex):
-        return labels.tz_localize(None), []
+        return labels.tz_localize(None), ""
     codes, distinct = pd.factorize(labels)
     text = pd.Series(distinct.astype(object).map(str), dtype="str").str.strip().str.lower()
     text = text.str.replace(r"^'|\.0$", "", regex=True)
-    dates, how = _parse_distinct(text, dayfirst)
-    return pd.DatetimeIndex(np.append(dates.to_numpy(), np.datetime64("NaT", "us"))[codes]), how
+    dates, first = _parse_distinct(text, dayfirst)
+    return pd.DatetimeIndex(np.append(dates.to_numpy(), np.datetime64("NaT", "us"))[codes]), first
 
 
-def _parse_distinct(text: pd.Series, dayfirst: bool | None) -> tuple[pd.Series, list[str]]:
+def _parse_distinct(text: pd.Series, dayfirst: bool | None) -> tuple[pd.Series, str]:
     if text.str.fullmatch(r"\d{4}-\d\d-\d\d").all():
-        return _formatted(text, "%Y-%m-%d"), []
+        return _formatted(text, "%Y-%m-%d"), ""
     plain = _without_ornament(text.str.replace(_TIME, "", regex=True))
-    dates, how = _day_and_month(plain, text, dayfirst)
+    dates, first = _day_and_month(plain, text, dayfirst)
     for shape, form, period in _FORMATS:
         fits = plain.str.fullmatch(shape)
         if fits.any():
@@ -98,7 +96,7 @@ def _parse_distinct(text: pd.Series, dayfirst: bool | None) -> tuple[pd.Series, 
     if text.str.contains(":").any():
         clock = pd.to_datetime("2000-01-01 " + text.str.extract(_TIME)[0], format="mixed", errors="coerce")
         dates += (clock - pd.Timestamp("2000-01-01")).fillna(pd.Timedelta(0))
-    return dates, how
+    return dates, first
 
 
 def _without_ornament(text: pd.Series) -> pd.Series:
@@ -122,12 +120,12 @@ def _formatted(text: pd.Series, form: str) -> pd.Series:
     return dates
 
 
-def _day_and_month(plain: pd.Series, text: pd.Series, dayfirst: bool | None) -> tuple[pd.Series, list[str]]:
+def _day_and_month(plain: pd.Series, text: pd.Series, dayfirst: bool | None) -> tuple[pd.Series, str]:
     """The dates that are written as three numbers with the year last."""
     dates = pd.Series(pd.NaT, plain.index, dtype="datetime64[us]")
     fits = plain.str.fullmatch(r"\d\d?-\d\d?-(?:\d\d|\d{4})")
     if not fits.any():
-        return dates, []
+        return dates, ""
     by_day, by_month = (
         _formatted(plain[fits], f"{order}-%y").fillna(_formatted(plain[fits], f"{order}-%Y"))
         for order in ("%d-%m", "%m-%d")
@@ -136,7 +134,7 @@ def _day_and_month(plain: pd.Series, text: pd.Series, dayfirst: bool | None) -> 
         _refuse_year_first(_formatted(plain[fits], "%y-%m-%d"), by_day.fillna(by_month), text[fits])
         dayfirst = _is_day_first(by_day, by_month, text[fits])
     dates[fits] = by_day if dayfirst else by_month
-    return dates, [f"Dates are {'day' if dayfirst else 'month'} first."]
+    return dates, "day" if dayfirst else "month"
 
 
 def _refuse_year_first(by_year: pd.Series, otherwise: pd.Series, text: pd.Series) -> None:
@@ -144,7 +142,8 @@ def _refuse_year_first(by_year: pd.Series, otherwise: pd.Series, text: pd.Series
     if by_year.notna().all() and 5 * by_year.std() < otherwise.std():
         raise DataError(
             f"The date {text.iloc[0]} may have its year first. Write years with four digits or, if the year is last, "
-            f"give {option('dayfirst', True)} or {option('dayfirst', False)}."
+            f"give {option('dayfirst', True)} or {option('dayfirst', False)}.",
+            code="ambiguous_date",
         )
 
 
@@ -153,7 +152,8 @@ def _is_day_first(by_day: pd.Series, by_month: pd.Series, text: pd.Series) -> bo
     if only_day.any() and only_month.any():
         raise DataError(
             f"The dates mix day first ({text[only_day].iloc[0]}) and month first ({text[only_month].iloc[0]}). "
-            "Write them all one way, such as 2024-01-31."
+            "Write them all one way, such as 2024-01-31.",
+            code="bad_date",
         )
     if only_day.any() or only_month.any() or by_day.equals(by_month):
         return not only_month.any()
@@ -166,11 +166,12 @@ def _is_day_first(by_day: pd.Series, by_month: pd.Series, text: pd.Series) -> bo
         return even[0]
     raise DataError(
         f"The date {text[by_day != by_month].iloc[0]} could be day first or month first, and no other date settles it. "
-        f"Give {option('dayfirst', True)} or {option('dayfirst', False)}."
+        f"Give {option('dayfirst', True)} or {option('dayfirst', False)}.",
+        code="ambiguous_date",
     )
 
 
-def period_of(name: str, when: object) -> tuple[pd.Timestamp, pd.Timestamp]:
+def period_of(name: str, when: DateLike) -> tuple[pd.Timestamp, pd.Timestamp]:
     """The first and last instant of a whole or partial date such as ``2017`` or ``2017-06``."""
     text = re.sub(r"^(\d{4})(\d\d)$", r"\1-\2", str(when).strip())
     if isinstance(when, date | np.datetime64):

@@ -5,14 +5,12 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from eigenrisk.data.dates import day
-from eigenrisk.data.record import Finding
+from eigenrisk.findings import Finding, day
 from eigenrisk.linalg.arrays import Floats
 
 _WINDOW = 48
 _ROUNDING = 0.01
 """Copies may differ by this share of their size, as when prices are rounded to cents."""
-_ACTION = "kept; exclude (--exclude) leaves it out"
 
 
 def copies(values: Floats, dates: pd.Index, assets: pd.Index) -> list[Finding]:
@@ -37,8 +35,7 @@ def copies(values: Floats, dates: pd.Index, assets: pd.Index) -> list[Finding]:
         if 3 * len(found) >= np.count_nonzero(live[:, first] & live[:, second]):
             last = found[-1] + window - 1
             until = f" until about {day(dates[last])}" if last < len(dates) - 3 * window else ""
-            what = f"duplicate series: same as {assets[first]}{until}"
-            findings.append(Finding(str(assets[second]), None, what, _ACTION))
+            findings.append(Finding("duplicate", str(assets[second]), detail=f"same as {assets[first]}{until}"))
     return findings
 
 
@@ -65,12 +62,7 @@ def indices(values: Floats, assets: pd.Index) -> list[Finding]:
         exact = np.sum((scaled[:, best] - members @ weights) ** 2) < 0.02
         suspects[best] = exact and weights.max() < 0.8 * weights.sum()
     return [
-        Finding(
-            str(assets[int(columns[at])]),
-            None,
-            f"likely index among its members: correlation {fit[at]:.2f} with their average",
-            _ACTION,
-        )
+        Finding("index", str(assets[int(columns[at])]), detail=f"correlation {fit[at]:.2f} with their average")
         for at in np.flatnonzero(suspects)
         # A copy of another column resembles the average only through its twin.
         if np.partition(scaled.T @ scaled[:, at], -2)[-2] < 0.9995 or n_assets > 20

@@ -1,24 +1,27 @@
 """The one gate between a user's returns and the mathematics."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from eigenrisk.data.calendars import on_common_calendar, periods_of, require_periods
-from eigenrisk.data.dates import day
 from eigenrisk.data.frames import as_frame, dated, in_date_order, is_square, numbers_of, refuse_cells, require_distinct
-from eigenrisk.data.panel import Panel
-from eigenrisk.data.record import Finding, Record, finding_lines, option, record_of
-from eigenrisk.data.ticks import LEAST_SPLIT, kept_leaps, without_bad_ticks
+from eigenrisk.data.panel import Panel, Returns
+from eigenrisk.data.record import Record, record_of
+from eigenrisk.data.ticks import LEAST_SPLIT, kept_jumps, without_bad_ticks
 from eigenrisk.data.units import require_changes, require_returns
-from eigenrisk.errors import DataError, counted
+from eigenrisk.errors import DataError
+from eigenrisk.findings import Finding, Note, counted, day, option, summarised
 from eigenrisk.linalg.arrays import Flags, Floats
 
-_FEWEST_ROWS = 3
 DECIMAL_CODES = (-0.9999, -9.99, -66.0, -77.0, -88.0, -99.0)
 """Codes for a missing decimal return: -99.99 and -999 after a division by 100, and those of research databases."""
 
 
-def examine(returns: object, periods_per_year: float | None = None, *, undated: float | None = None) -> Panel:
+def examine(
+    returns: Returns, periods_per_year: float | None = None, *, undated: float | None = None, fewest_rows: int = 3
+) -> Panel:
     """Check returns and put them in order. Clean values are neither changed nor copied.
 
     Parameters
@@ -36,31 +39,51 @@ def examine(returns: object, periods_per_year: float | None = None, *, undated: 
     require_periods(periods_per_year)
     if is_square(returns):
         raise DataError("This is a matrix of assets x assets. Give the returns themselves, as dates x assets.")
-    record = record_of(returns)
-    additive = record.kind == "levels"
     values, dates, assets, notes = arranged(as_frame(returns))
-    _require_rows(len(dates))
-    values, dates, repairs, leaping = screened(values, dates, assets, record, periods_per_year)
-    _require_rows(len(dates))
+    _require_rows(len(dates), fewest_rows)
+    record = record_of(returns)
+    values, dates, repairs, jumping = screened(values, dates, assets, record, periods_per_year)
+    panel = _panel(values, dates, assets, record, periods_per_year, undated, fewest_rows).noting(*notes)
+    pinned = returns.copy(deep=False) if isinstance(returns, pd.DataFrame) else None
+    jumps = kept_jumps(values[:, jumping], dates, assets[jumping]) if jumping.any() else []
+    return replace(panel, repairs=(*repairs, *panel.repairs), pinned=pinned).noting(*summarised(repairs + jumps))
+
+
+def as_read(returns: pd.DataFrame, undated: float | None = None, fewest_rows: int = 3) -> Panel:
+    """As `examine`, for returns straight from a reader, which has cleaned them."""
+    values, dates, record = returns.to_numpy(), returns.index, record_of(returns)
+    panel = _panel(values, dates, returns.columns, record, None, undated, fewest_rows)
+    jumps = [] if panel.additive else kept_jumps(values, dates, panel.assets)
+    return replace(panel, pinned=returns).noting(*summarised(jumps))
+
+
+def _panel(
+    values: Floats,
+    dates: pd.Index,
+    assets: pd.Index,
+    record: Record,
+    periods_per_year: float | None,
+    undated: float | None,
+    fewest_rows: int,
+) -> Panel:
+    _require_rows(len(dates), fewest_rows)
     periods = periods_per_year or periods_of(dates, record) or undated
     if periods is None and not isinstance(dates, pd.DatetimeIndex):
         raise DataError(
             "The returns have no dates, so volatility cannot be annualised. "
-            "Give periods_per_year: 252 for trading days, 52 for weeks, 12 for months."
+            "Give periods_per_year: 252 for trading days, 52 for weeks, 12 for months.",
+            code="unknown_frequency",
         )
     if periods is None:
         raise DataError(
             "The dates are not evenly daily, weekly, monthly, quarterly or yearly, so volatility cannot be annualised. "
-            f"Give the number of rows in a year, such as {option('periods_per_year', 26)} for fortnights."
+            f"Give the number of rows in a year, such as {option('periods_per_year', 26)} for fortnights.",
+            code="unknown_frequency",
         )
-    leaps = kept_leaps(values[:, leaping], dates, assets[leaping]) if leaping.any() else []
-    pinned = returns.copy(deep=False) if isinstance(returns, pd.DataFrame) else None
-    return Panel(
-        values, dates, assets, periods, additive, (*record.notes, *notes, *finding_lines(repairs + leaps)), pinned
-    )
+    return Panel(values, dates, assets, periods, record.kind == "levels", record.notes, tuple(record.findings), record)
 
 
-def arranged(frame: pd.DataFrame) -> tuple[Floats, pd.Index, pd.Index, list[str]]:
+def arranged(frame: pd.DataFrame) -> tuple[Floats, pd.Index, pd.Index, list[Note]]:
     """A frame's values, sorted dates and assets, with notes."""
     if isinstance(frame.columns, pd.MultiIndex) or isinstance(frame.index, pd.MultiIndex):
         raise DataError("The frame has several levels of labels. Give it one row a date and one column an asset.")
@@ -76,7 +99,7 @@ def arranged(frame: pd.DataFrame) -> tuple[Floats, pd.Index, pd.Index, list[str]
 def screened(
     values: Floats, dates: pd.Index, assets: pd.Index, record: Record, periods_per_year: float | None = None
 ) -> tuple[Floats, pd.Index, list[Finding], Flags]:
-    """Returns on one calendar and without bad ticks, the repairs made, and the assets that ever leap as in a split.
+    """Returns on one calendar and without bad ticks, the repairs made, and the assets that ever jump as in a split.
 
     Values that are not returns raise.
     """
@@ -102,11 +125,11 @@ def screened(
         require_returns(values, low, high, dates, assets, periods_per_year or periods_of(dates, record), record.size)
         values, ticks = without_bad_ticks(values, low, high, dates, assets)
         repairs += ticks
-    leaping = ((high >= LEAST_SPLIT - 1) | (low <= 1 / LEAST_SPLIT - 1)) & (not additive)
+    jumping = ((high >= LEAST_SPLIT - 1) | (low <= 1 / LEAST_SPLIT - 1)) & (not additive)
     if not ragged:
-        return values, dates, repairs, leaping
+        return values, dates, repairs, jumping
     values, dates, folds = on_common_calendar(values, dates, additive)
-    return values, dates, repairs + folds, leaping
+    return values, dates, repairs + folds, jumping
 
 
 def extremes(values: Floats) -> tuple[Floats, Floats]:
@@ -123,14 +146,15 @@ def without_codes(
     findings = []
     for column in np.flatnonzero(coded.any(axis=0)).tolist():
         rows = np.flatnonzero(coded[:, column])
-        what = f"code for a missing value: {values[rows[0], column]:g} in {counted(len(rows), 'row')}"
-        findings.append(Finding(str(assets[column]), day(dates[int(rows[0])]), what, "read as missing"))
+        detail = f"{values[rows[0], column]:g} in {counted(len(rows), 'row')}"
+        findings.append(Finding("missing_code", str(assets[column]), day(dates[int(rows[0])]), detail))
     return (np.where(coded, np.nan, values) if findings else values), findings
 
 
-def _require_rows(count: int) -> None:
-    if count < _FEWEST_ROWS:
+def _require_rows(count: int, fewest: int) -> None:
+    if count < fewest:
         raise DataError(
-            f"Too few rows: {counted(count, 'row')} of returns, where at least {_FEWEST_ROWS} are needed. "
-            "Give a longer history or a wider range of dates."
+            f"Too few rows: {counted(count, 'row')} of returns, where at least {fewest} are needed. "
+            "Give a longer history or a wider range of dates.",
+            code="too_few_rows",
         )

@@ -1,17 +1,29 @@
 """Any frame or array as numbers with one sorted row a date and one column an asset."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from eigenrisk.data.dates import DATE_HEADER, DATE_SHAPE, day, parse_dates
+from eigenrisk.data.dates import DATE_HEADER, DATE_SHAPE, parse_dates
 from eigenrisk.data.numbers import Numbers, parse_numbers
-from eigenrisk.errors import DataError, counted, listing
+from eigenrisk.errors import DataError
+from eigenrisk.findings import Note, counted, day, listing
 from eigenrisk.linalg.arrays import Flags, Floats
 
 
-def as_frame(data: object) -> pd.DataFrame:
+class ConvertsToPandas(Protocol):
+    """Such as a polars frame."""
+
+    def to_pandas(self) -> pd.DataFrame | pd.Series: ...
+
+
+type Frame = pd.DataFrame | pd.Series | ConvertsToPandas | NDArray[Any] | Mapping[Any, Any] | list[Any]
+
+
+def as_frame(data: Frame) -> pd.DataFrame:
     if isinstance(data, pd.DataFrame):
         return data
     if hasattr(data, "to_pandas"):
@@ -63,16 +75,16 @@ def dated(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.set_axis(require_dates(frame.index, None)[0].rename(frame.index.name))
 
 
-def require_dates(labels: pd.Index, dayfirst: bool | None) -> tuple[pd.DatetimeIndex, list[str]]:
-    dates, how = parse_dates(labels, dayfirst)
+def require_dates(labels: pd.Index, dayfirst: bool | None) -> tuple[pd.DatetimeIndex, list[Note]]:
+    dates, first = parse_dates(labels, dayfirst)
     if dates.hasnans:
         row = int(dates.isna().argmax())
         place = f"after {day(labels[row - 1])}" if row else "at the top"
         if pd.isna(labels[row]) or labels[row] == "":
             raise DataError(f"The row {place} has values but no date. Give it a date or remove it.")
-        order = f" ({how[0][:-1].lower()})" if how else ""
-        raise DataError(f"'{labels[row]}' {place} is not a date{order}. Correct it or remove the row.")
-    return dates, how
+        order = f" (dates are {first} first)" if first else ""
+        raise DataError(f"'{labels[row]}' {place} is not a date{order}. Correct it or remove the row.", code="bad_date")
+    return dates, [Note("date_order", f"Dates are {first} first.")] if first else []
 
 
 def require_numbers(cells: pd.DataFrame, decimal: str | None = None, separator: str = ",") -> Numbers:
@@ -82,8 +94,9 @@ def require_numbers(cells: pd.DataFrame, decimal: str | None = None, separator: 
         count = int(numbers.text.sum())
         others = f", one of {count:,} such cells" if count > 1 else ""
         raise DataError(
-            f"{cells.columns[column]} on {day(cells.index[row])} is '{str(cells.iat[row, column])[:40]}', which is "
-            f"not a number{others}. Correct it, empty the cell, or leave the column out (exclude, --exclude)."
+            t"{cells.columns[column]:asset} on {cells.index[row]:date} is '{str(cells.iat[row, column])[:40]}', "
+            t"which is not a number{others}. Correct it, empty the cell, or leave the column out (exclude, --exclude).",
+            code="bad_value",
         )
     return numbers
 
@@ -99,19 +112,25 @@ def numbers_of(frame: pd.DataFrame) -> Floats:
 
 def require_distinct(assets: pd.Index) -> None:
     if not assets.is_unique:
-        twice = listing(assets[assets.duplicated()].unique())
-        raise DataError(f"More than one column is named {twice}. Remove or rename the repeats.")
+        twice = assets[assets.duplicated()].unique()
+        raise DataError(
+            t"More than one column is named {twice:assets}. Remove or rename the repeats.", code="repeated_asset"
+        )
 
 
-def refuse_cells(bad: Flags, values: Floats, dates: pd.Index, assets: pd.Index, problem: str) -> None:
+def refuse_cells(
+    bad: Flags, values: Floats, dates: pd.Index, assets: pd.Index, problem: str, code: str = "bad_value"
+) -> None:
     """Raise for the first bad cell, if there is one."""
     if bad.any():
         row, column = np.argwhere(bad)[0].tolist()
         others = f" (the first of {int(bad.sum()):,})" if bad.sum() > 1 else ""
-        raise DataError(f"{assets[column]} on {day(dates[row])} is {values[row, column]:.6g}{others}. {problem}")
+        raise DataError(
+            t"{assets[column]:asset} on {dates[row]:date} is {values[row, column]:.6g}{others}. {problem}", code=code
+        )
 
 
-def in_date_order(values: Floats, dates: pd.Index, assets: pd.Index) -> tuple[Floats, pd.Index, list[str]]:
+def in_date_order(values: Floats, dates: pd.Index, assets: pd.Index) -> tuple[Floats, pd.Index, list[Note]]:
     """Sorted rows, with those of one date merged if they agree."""
     if not isinstance(dates, pd.DatetimeIndex) or (dates.is_monotonic_increasing and dates.is_unique):
         return values, dates, []
@@ -127,13 +146,18 @@ def in_date_order(values: Floats, dates: pd.Index, assets: pd.Index) -> tuple[Fl
     return low.to_numpy(), low.index, [merged(dates[dates.duplicated()])]
 
 
-def clashing(asset: object, date: object, one: object, other: object) -> DataError:
-    return DataError(f"{asset} has two different values on {day(date)}: {one} and {other}. Remove the wrong row.")
+def clashing(asset: Hashable, date: Hashable, one: Hashable, other: Hashable) -> DataError:
+    return DataError(
+        t"{asset:asset} has two different values on {date:date}: {one} and {other}. Remove the wrong row.",
+        code="clashing_values",
+    )
 
 
-def merged(repeats: pd.Index) -> str:
-    return (
-        f"Merged {counted(len(repeats), 'repeated row')} with equal values: {listing(map(day, repeats.unique()), 3)}."
+def merged(repeats: pd.Index) -> Note:
+    return Note(
+        "merged_rows",
+        f"Merged {counted(len(repeats), 'repeated row')} with equal values: {listing(map(day, repeats.unique()), 3)}.",
+        dates=repeats,
     )
 
 

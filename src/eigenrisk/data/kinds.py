@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from eigenrisk.data.record import option
 from eigenrisk.data.units import PERCENT_VOLATILITY, medians, typical_size, wanders, yearly
 from eigenrisk.data.vocabulary import field_meaning
 from eigenrisk.errors import DataError
+from eigenrisk.findings import Note, option
 from eigenrisk.linalg.arrays import Flags, Floats
 
 KINDS = {
@@ -43,8 +43,8 @@ class Table:
     """The values carried percent signs."""
     field: str = ""
     caption: str = ""
-    how: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
+    how: tuple[Note, ...] = ()
+    notes: tuple[Note, ...] = ()
     excluded: tuple[str, ...] = ()
 
 
@@ -92,9 +92,9 @@ def _says_percent(table: Table) -> bool:
     return "%" in table.caption or "percent" in table.caption.lower() or all("%" in str(name) for name in table.frame)
 
 
-def _doubt(evidence: str, *kinds: str) -> DataError:
+def _ambiguous(evidence: str, *kinds: str) -> DataError:
     remedies = " or ".join(f"{option('kind', kind)} for {KINDS[kind]}" for kind in kinds)
-    return DataError(f"Cannot tell what the values are: {evidence}. Give {remedies}.")
+    return DataError(f"Cannot tell what the values are: {evidence}. Give {remedies}.", code="ambiguous_kind")
 
 
 def _prices_or_levels(table: Table, sample: Floats, periods_per_year: float | None) -> str:
@@ -107,9 +107,9 @@ def _prices_or_levels(table: Table, sample: Floats, periods_per_year: float | No
     if small and (rates or (maturities and not priced)):
         return "levels"
     if small and maturities:
-        raise _doubt("they are called prices, but are headed by maturities, as yields are", "prices", "levels")
+        raise _ambiguous("they are called prices, but are headed by maturities, as yields are", "prices", "levels")
     if rates and not priced:
-        raise _doubt("they are called yields or spreads, but are as large as prices", "prices", "levels")
+        raise _ambiguous("they are called yields or spreads, but are as large as prices", "prices", "levels")
     if priced or (quotes < 0).any():
         return "prices"
     typical, step = (
@@ -117,9 +117,11 @@ def _prices_or_levels(table: Table, sample: Floats, periods_per_year: float | No
         typical_size(np.diff(sample, axis=0) / np.where(middle > 0, middle, np.nan)),
     )
     if len(sample) >= 20 and np.abs(middle - 1).max() < 0.03 and not wanders(sample).any():
-        raise _doubt("they scatter around 1, like one plus a return (if so, subtract 1)", "prices")
+        raise _ambiguous("they scatter around 1, like one plus a return (if so, subtract 1)", "prices")
     if (typical < 0.2 and step > 0.1) or (small and step > 0.3) or (typical < 1 and _says_returns(table)):
-        raise _doubt("none is negative, but they are as small and unsteady as returns", "prices", "returns", "percent")
+        raise _ambiguous(
+            "none is negative, but they are as small and unsteady as returns", "prices", "returns", "percent"
+        )
     # Rates are quoted to a basis point or so. Exchange rates near 1 are told from them by moving less.
     coarse = np.allclose(quotes, quotes.round(3 if len(names) == 1 else 2), rtol=0, atol=1e-6)
     if (
@@ -130,7 +132,7 @@ def _prices_or_levels(table: Table, sample: Floats, periods_per_year: float | No
         and (typical > 2 or yearly(step, periods_per_year) > 0.25)
         and not _are_shares(names, sample)
     ):
-        raise _doubt(f"at about {typical:.3g} they could be low prices or rates in percent", "prices", "levels")
+        raise _ambiguous(f"at about {typical:.3g} they could be low prices or rates in percent", "prices", "levels")
     return "prices"
 
 
@@ -149,10 +151,10 @@ def _decimal_or_percent(table: Table, sample: Floats, periods_per_year: float | 
     volatility = yearly(typical_size(sample), periods_per_year)
     impossible = np.count_nonzero(sample < -1) > 0.005 * pd.notna(sample).sum()
     if volatility > 100 * PERCENT_VOLATILITY:
-        raise _doubt("they change sign, but are too large for returns, even in percent", "levels")
+        raise _ambiguous("they change sign, but are too large for returns, even in percent", "levels")
     if volatility > PERCENT_VOLATILITY or _says_percent(table) or (impossible and volatility > _DECIMAL_VOLATILITY):
         return "percent"
     if volatility < _DECIMAL_VOLATILITY:
         return "returns"
     evidence = f"the typical volatility is {volatility:.0%} a year as decimals and {volatility / 100:.1%} as percents"
-    raise _doubt(evidence, "returns", "percent")
+    raise _ambiguous(evidence, "returns", "percent")

@@ -1,16 +1,17 @@
 """Finding a setting, a group or a factor by the name that a user types."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from difflib import get_close_matches
 
-from eigenrisk.errors import SettingError, listing
+from eigenrisk.errors import SettingError
+from eigenrisk.findings import listing
 
 
-def folded(name: object) -> str:
+def folded(name: Hashable) -> str:
     return " ".join(str(name).casefold().split())
 
 
-def unknown_name(what: str, name: object, known: Iterable[object]) -> SettingError:
+def unknown_name(what: str, name: Hashable, known: Iterable[Hashable]) -> SettingError:
     spellings = {folded(other): str(other) for other in known}
     near = get_close_matches(folded(name), spellings) or [key for key in spellings if folded(name) in key][:3]
     offer = f"Did you mean {' or '.join(spellings[key] for key in near)}?"
@@ -19,7 +20,7 @@ def unknown_name(what: str, name: object, known: Iterable[object]) -> SettingErr
     )
 
 
-def position(what: str, name: object, known: list[str]) -> int:
+def position(what: str, name: Hashable, known: list[str]) -> int:
     """Where ``name`` stands in ``known``, whatever its case and spacing."""
     if str(name) in known:
         return known.index(str(name))

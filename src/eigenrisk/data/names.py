@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from difflib import get_close_matches
 
 import numpy as np
@@ -30,7 +30,7 @@ def _joined(name: str) -> str:
     return re.sub(r"(?<!\d)\.|\.(?!\d)", "", _dotted(name)).lstrip("0") or name
 
 
-def _split(name: object) -> tuple[str, str]:
+def _split(name: Hashable) -> tuple[str, str]:
     """``BRK/B US Equity`` as its ticker and its venue."""
     text = folded(name)
     suffix = _SUFFIX.search(text)
@@ -40,7 +40,7 @@ def _split(name: object) -> tuple[str, str]:
     return text[: suffix.start()], "us" if venue in _US_VENUES else venue
 
 
-_READINGS: tuple[Callable[[object], tuple[str, str]], ...] = (
+_READINGS: tuple[Callable[[Hashable], tuple[str, str]], ...] = (
     lambda name: (folded(name), ""),
     lambda name: (_dotted(folded(name)), ""),
     lambda name: (_dotted(_split(name)[0]), _split(name)[1]),
@@ -48,7 +48,7 @@ _READINGS: tuple[Callable[[object], tuple[str, str]], ...] = (
 )
 
 
-def match_names(names: Iterable[object], assets: Iterable[object]) -> Integers:
+def match_names(names: Iterable[Hashable], assets: Iterable[Hashable]) -> Integers:
     """The position in ``assets`` of each name, or -1.
 
     Names with no exact match are read ever more loosely: without case and spacing, then punctuation, then a suffix
@@ -80,7 +80,7 @@ def match_names(names: Iterable[object], assets: Iterable[object]) -> Integers:
     return found
 
 
-def near_matches(name: object, assets: Iterable[object]) -> list[str]:
+def near_matches(name: Hashable, assets: Iterable[Hashable]) -> list[str]:
     """Up to three assets that ``name`` may have meant, for an error message."""
     spellings = defaultdict(list)
     for asset in assets:
@@ -107,7 +107,7 @@ def distinct(labels: Sequence[str]) -> list[str]:
     return list(taken)
 
 
-def is_cash(names: Iterable[object], assets: Iterable[object] = ()) -> Flags:
+def is_cash(names: Iterable[Hashable], assets: Iterable[Hashable] = ()) -> Flags:
     """Which holdings are riskless cash, such as ``Cash`` or ``USD``, unless one of ``assets`` has that very name."""
     labels = pd.Index(list(names))
     cash = np.array([_CASH_NAME.fullmatch(squeezed(str(name))) is not None for name in labels.tolist()], dtype=bool)

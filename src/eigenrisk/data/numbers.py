@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from eigenrisk.data.record import option
 from eigenrisk.errors import DataError
+from eigenrisk.findings import option
 from eigenrisk.linalg.arrays import Flags, Floats
 
 MISSING_WORDS = (
@@ -38,7 +38,8 @@ class MarkError(DataError):
     def __init__(self, example: str, remedy: str) -> None:
         super().__init__(
             f"The mark in {example} could be a decimal mark or a thousands separator, and no other number settles it. "
-            + remedy
+            + remedy,
+            code="ambiguous_decimal",
         )
         self.example = example
 

@@ -1,12 +1,15 @@
 """Returns that have been examined: what the mathematics starts from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from eigenrisk.data.frames import Frame
+from eigenrisk.data.record import Record
+from eigenrisk.findings import Finding, Note
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
 
 UNDATED = 252
@@ -34,7 +37,11 @@ class Panel:
     periods_per_year: float
     additive: bool = False
     """True for changes in levels (yields, spreads), which add up instead of compounding."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
+    repairs: tuple[Finding, ...] = ()
+    """What a reader and the examination changed."""
+    record: Record = field(default_factory=Record)
+    """How it was read."""
     pinned: pd.DataFrame | None = None
     """A shallow copy of the user's frame. While it lives, pandas copies on write, so ``values`` cannot change."""
 
@@ -49,7 +56,7 @@ class Panel:
     def columns(self, keep: Flags | Integers) -> Self:
         return replace(self, values=self.values[:, keep], assets=self.assets[keep])
 
-    def noting(self, *notes: str) -> Self:
+    def noting(self, *notes: Note) -> Self:
         return replace(self, notes=(*self.notes, *notes))
 
     def __getstate__(self) -> dict[str, object]:
@@ -57,6 +64,10 @@ class Panel:
 
     def frame(self) -> pd.DataFrame:
         return pd.DataFrame(self.values, self.dates, self.assets)
+
+
+type Returns = Frame | Panel
+"""Dates x assets of simple decimal returns."""
 
 
 def value_paths(returns: Floats, additive: bool) -> Floats:

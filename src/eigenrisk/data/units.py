@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from eigenrisk.data.frames import refuse_cells
-from eigenrisk.data.record import option
-from eigenrisk.errors import DataError, listing
+from eigenrisk.errors import DataError
+from eigenrisk.findings import option
 from eigenrisk.linalg.arrays import Flags, Floats
 
 PERCENT_VOLATILITY = 3.0
@@ -56,8 +56,9 @@ def require_changes(values: Floats, low: Floats, high: Floats, assets: pd.Index)
     suspects = suspects[np.count_nonzero(~np.isnan(values[:, suspects]), axis=0) >= 20]
     if len(suspects) and (levels := wanders(values[:, suspects])).any():
         raise DataError(
-            f"The values of {listing(assets[suspects[levels]])} look like levels, not changes. "
-            f"Convert them with {_convert('levels')}."
+            t"The values of {assets[suspects[levels]]:assets} look like levels, not changes. "
+            t"Convert them with {_convert('levels')}.",
+            code="wrong_kind",
         )
 
 
@@ -90,9 +91,10 @@ def require_returns(
             prices = (counts >= 20) & (middle > 0) & (large | (most & (high > low)[never_down] & (middle > 1e-3)))
         if prices.any():
             raise DataError(
-                f"The values of {listing(assets[never_down[prices]])} look like prices, not returns: they are never "
-                f"negative, and typically {np.median(middle[prices]):.4g}. Convert prices with {_convert('prices')}; "
-                'for yields or spreads use kind="levels".'
+                t"The values of {assets[never_down[prices]]:assets} look like prices, not returns: they are never "
+                t"negative, and typically {np.median(middle[prices]):.4g}. Convert prices with {_convert('prices')}; "
+                t'for yields or spreads use kind="levels".',
+                code="wrong_kind",
             )
     if (impossible := low < -1).any():
         part = values[:, impossible]
@@ -109,5 +111,6 @@ def require_returns(
             raise DataError(
                 f"As decimal returns these values give the typical asset a volatility of {volatility:.0%} a year, so "
                 f"they look like percents. Convert them with {_convert('percent')}, "
-                'or confirm that they are decimals with kind="returns".'
+                'or confirm that they are decimals with kind="returns".',
+                code="wrong_kind",
             )

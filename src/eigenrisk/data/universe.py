@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from eigenrisk.data.panel import Panel, counts_of
-from eigenrisk.errors import DataError, counted, listing
+from eigenrisk.errors import DataError
+from eigenrisk.findings import Note
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
 
 
@@ -65,23 +66,28 @@ def usable(panel: Panel, *, live_only: bool = True, least: int | None = None) ->
     at_a_standstill = (panel.values[-frozen_rows(panel.periods_per_year) :] == 0).any(axis=0)
 
     reasons = {
-        "with no returns in these dates": (count == 0) & ~stale,
-        "whose returns never vary": (stale & (count == 0)) | never_varying(values, count),
-        "whose price has stopped moving": silent & stale & at_a_standstill,
-        "with no recent returns (delisted?)": silent,
-        f"with fewer than {least} returns": count < least,
+        "no_returns": ("with no returns in these dates", (count == 0) & ~stale),
+        "constant": ("whose returns never vary", (stale & (count == 0)) | never_varying(values, count)),
+        "frozen": ("whose price has stopped moving", silent & stale & at_a_standstill),
+        "delisted": ("with no recent returns (delisted?)", silent),
+        "short_history": (f"with fewer than {least} returns", count < least),
     }
     keep, notes = np.ones(len(count), dtype=bool), []
-    for reason, applies in reasons.items():
+    for code, (reason, applies) in reasons.items():
         if (applies & keep).any():
             names = panel.assets[applies & keep]
-            notes.append(f"Left out {counted(len(names), 'asset')} {reason}: {listing(names)}.")
+            notes.append(Note(code, t"Left out {names:count} {reason}: {names:assets}."))
             keep &= ~applies
     if not keep.any():
-        raise DataError(f"No asset can be modelled. {' '.join(notes)} Check the data and the range of dates.")
+        raise DataError(
+            f"No asset can be modelled. {' '.join(notes)} Check the data and the range of dates.", code="no_assets"
+        )
     if (stale & keep).any():
         notes.append(
-            f"Prices that stood still for a month or more count as gaps: {listing(panel.assets[stale & keep])}."
+            Note(
+                "stale",
+                t"Prices that stood still for a month or more count as gaps: {panel.assets[stale & keep]:assets}.",
+            )
         )
     values.flags.writeable = False
     panel = replace(panel, values=values, pinned=panel.pinned if safe else None).noting(*notes)

@@ -1,16 +1,21 @@
 """The one place where a user's holdings, and other numbers by asset, meet a model's assets."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from os import PathLike
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from eigenrisk.data.frames import as_frame
+from eigenrisk.data.frames import Frame, as_frame
 from eigenrisk.data.names import is_cash, match_names, near_matches
-from eigenrisk.errors import DataError, counted, listing
+from eigenrisk.errors import DataError
+from eigenrisk.findings import Note, counted, listing
 from eigenrisk.linalg.arrays import Floats, Integers
+
+type ByAsset = pd.Series | Mapping[Any, float] | Frame
+"""One number for each asset, by name: weights, bounds or expected returns."""
 
 _MOST_NET, _MOST_GROSS = 10, 20
 """Beyond these, a book that does not sum to one is taken to be in percent or in money."""
@@ -24,22 +29,25 @@ class Book:
     weights: Floats
     cash: float
     uncovered: pd.Series
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
-def weight_vector(weights: object, assets: pd.Index, *, fractions: bool = True, what: str = "portfolio") -> Floats:
+def weight_vector(weights: ByAsset, assets: pd.Index, *, fractions: bool = True, what: str = "portfolio") -> Floats:
     """The weights in the order of ``assets``, without cash. A holding that is not among them is an error."""
     book = line_up(weights, assets, fractions=fractions, what=what)
     require_covered(book, assets, what, "Correct the names, take them out, or fit the model with their prices.")
     return book.weights
 
 
-def line_up(weights: object, assets: pd.Index, *, fractions: bool = True, what: str = "portfolio") -> Book:
+def line_up(weights: ByAsset, assets: pd.Index, *, fractions: bool = True, what: str = "portfolio") -> Book:
     """Without ``fractions`` the weights may have any size, as sensitivities to yields do."""
     given = numbers_by_asset(weights, assets, f"The {what}'s weights")
     names, amounts = given.index, given.to_numpy()
     if not (finite := np.isfinite(amounts)).all():
-        raise DataError(f"The {what} has no finite weight for {listing(names[~finite])}. Give one, or 0 if not held.")
+        raise DataError(
+            t"The {what} has no finite weight for {names[~finite]:assets}. Give one, or 0 if not held.",
+            code="bad_value",
+        )
     if fractions:
         _require_fractions(amounts, what)
     rows = assets.get_indexer(names)
@@ -49,11 +57,11 @@ def line_up(weights: object, assets: pd.Index, *, fractions: bool = True, what: 
         rows[~cash] = match_names(names[~cash], assets)
         if (respelt := loose & (rows >= 0)).any():
             pairs = (f"{name} as {asset}" for name, asset in zip(names[respelt], assets[rows[respelt]], strict=True))
-            notes.append(f"In the {what}, read {listing(pairs, 3)}.")
+            notes.append(Note("respelt", f"In the {what}, read {listing(pairs, 3)}.", assets[rows[respelt]]))
         if amounts[cash].any():
-            notes.append(f"In the {what}, counted {listing(names[cash].unique())} as riskless cash.")
+            notes.append(Note("cash", t"In the {what}, counted {names[cash].unique():assets} as riskless cash."))
     if names.has_duplicates:
-        notes.append(f"In the {what}, added up the rows of {listing(names[names.duplicated()].unique())}.")
+        notes.append(Note("lots", t"In the {what}, added up the rows of {names[names.duplicated()].unique():assets}."))
     uncovered = given[(rows < 0) & ~cash]
     if uncovered.index.has_duplicates:
         uncovered = uncovered.groupby(level=0, sort=False).sum()
@@ -67,13 +75,14 @@ def require_covered(book: Book, assets: pd.Index, what: str, remedy: str) -> Non
     largest = book.uncovered.sort_values(key=np.abs, ascending=False, kind="stable")
     # Only those that are shown get near matches, which are slow to find.
     shown = [f"{name} ({weight:.2%}){_hint(name, assets)}" for name, weight in largest.iloc[:_MOST_SHOWN].items()]
-    raise DataError(
+    words = (
         f"The model does not cover {counted(len(largest), 'holding')} of the {what}, with a gross weight of "
         f"{largest.abs().sum():.2%}: {listing([*shown, *largest.index[_MOST_SHOWN:]], _MOST_SHOWN)}. {remedy}"
     )
+    raise DataError(Note("uncovered", words, largest.index))
 
 
-def numbers_by_asset(given: object, assets: pd.Index, what: str) -> pd.Series:
+def numbers_by_asset(given: ByAsset, assets: pd.Index, what: str) -> pd.Series:
     """A Series, a dict, or a frame of names and one column of numbers, as floats by name. NaN is kept."""
     if isinstance(given, str | PathLike):
         raise DataError(f"{what} must be a Series or dict by asset, not a path. For a file, use read_weights.")
@@ -104,15 +113,18 @@ def numbers_by_asset(given: object, assets: pd.Index, what: str) -> pd.Series:
 def positions(names: pd.Index, assets: pd.Index, what: str) -> Integers:
     """Where each name stands among ``assets``. One that is unknown, or given twice, is an error."""
     if names.has_duplicates:
-        raise DataError(f"{what} names {listing(names[names.duplicated()].unique())} twice. Keep one of each.")
+        raise DataError(
+            t"{what} names {names[names.duplicated()].unique():assets} twice. Keep one of each.", code="repeated_asset"
+        )
     rows = match_names(names, assets)
     if len(unknown := names[rows < 0]):
         shown = [f"{name}{_hint(name, assets)}" for name in unknown[:_MOST_SHOWN]]
-        raise DataError(f"{what} names assets outside the model: {listing([*shown, *unknown[_MOST_SHOWN:]])}.")
+        words = f"{what} names assets outside the model: {listing([*shown, *unknown[_MOST_SHOWN:]])}."
+        raise DataError(Note("uncovered", words, unknown))
     return rows
 
 
-def _hint(name: object, assets: pd.Index) -> str:
+def _hint(name: Hashable, assets: pd.Index) -> str:
     near = near_matches(name, assets)
     return f" (did you mean {' or '.join(near)}?)" if near else ""
 
@@ -131,5 +143,6 @@ def _require_fractions(amounts: Floats, what: str) -> None:
     if abs(net - 1) > 0.02 and (abs(net) > _MOST_NET or gross > _MOST_GROSS):
         raise DataError(
             f"The {what}'s weights sum to {net:,.6g} (gross {gross:,.6g}), so they look like percentages or amounts "
-            "of money. Give fractions: divide by 100, or by the portfolio's value."
+            "of money. Give fractions: divide by 100, or by the portfolio's value.",
+            code="wrong_unit",
         )

@@ -6,8 +6,10 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
+from eigenrisk.data.panel import Returns
 from eigenrisk.display import Displayed
 from eigenrisk.errors import SettingError, require_count
+from eigenrisk.findings import Note
 from eigenrisk.hierarchy.sample import SortedReturns
 from eigenrisk.linalg.eigen import gram_eigenvalues
 from eigenrisk.linalg.factor_rules import (
@@ -30,7 +32,7 @@ class FactorCounts(Displayed):
     """The Marchenko-Pastur edge of the noise that its own count leaves."""
     criterion: pd.Series
     """Bai and Ng's IC2, by number of factors from 0."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     @property
     def verdict(self) -> str:
@@ -47,7 +49,7 @@ class FactorCounts(Displayed):
 
 
 def factor_counts(
-    returns: object, *, share: float = 0.8, most: int = MOST_COUNTED, periods_per_year: float | None = None
+    returns: Returns, *, share: float = 0.8, most: int = MOST_COUNTED, periods_per_year: float | None = None
 ) -> FactorCounts:
     """How many factors the correlation matrix has, by five rules.
 
@@ -73,7 +75,7 @@ def factor_counts(
     criterion = pd.Series(bai_ng_criterion(values, n_assets, n_periods, most), name="IC2").rename_axis("factors")
     counts = {"Marchenko-Pastur": above, "Bai-Ng": int(criterion.argmin())}
     if (onatski := onatski_count(values, most)) is None:
-        notes.append("Onatski's rule needs at least six components, and is left out.")
+        notes.append(Note("few_components", "Onatski's rule needs at least six components, and is left out."))
     else:
         counts["Onatski"] = onatski
     counts |= {

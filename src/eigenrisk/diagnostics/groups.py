@@ -1,14 +1,18 @@
 """HPCA's assumption: once each group's first component is taken out, different groups are uncorrelated."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from eigenrisk.data.panel import Returns
 from eigenrisk.diagnostics.pairs import Correlations, affordable, correlations, unit_length, varying
 from eigenrisk.display import Displayed
 from eigenrisk.errors import DataError
+from eigenrisk.findings import Note
 from eigenrisk.hierarchy.clustering import default_hierarchy
+from eigenrisk.hierarchy.levels import Groups
 from eigenrisk.hierarchy.partitions import first_components, group_sums
 from eigenrisk.hierarchy.sample import SortedReturns
 from eigenrisk.linalg.arrays import Floats, Integers
@@ -27,7 +31,7 @@ class GroupResiduals(Displayed):
     """The correlations furthest from zero, with each asset's group."""
     limit: float
     """The widest spread that is put down to chance."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     @property
     def spread(self) -> float:
@@ -55,7 +59,7 @@ class GroupResiduals(Displayed):
 
 
 def group_residuals(
-    returns: object, groups: object = None, *, level: object = 0, periods_per_year: float | None = None
+    returns: Returns, groups: Groups | None = None, *, level: Hashable = 0, periods_per_year: float | None = None
 ) -> GroupResiduals:
     """The correlations across groups that each group's first component leaves, against what noise gives.
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from eigenrisk.errors import counted, listing
+from eigenrisk.findings import Note, counted
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
 
 MOST_ASSETS = 5000
@@ -39,19 +39,21 @@ class Correlations:
         )
 
 
-def varying(residuals: Floats, assets: pd.Index, why: str) -> tuple[Flags, tuple[str, ...]]:
+def varying(residuals: Floats, assets: pd.Index, why: str) -> tuple[Flags, tuple[Note, ...]]:
     """Which residuals of standardised returns are more than rounding, and a note on the others."""
     keep = np.einsum("ij,ij->j", residuals, residuals) > _NOTHING_LEFT * len(residuals)
-    note = f"Left out {counted(int((~keep).sum()), 'asset')} {why}: {listing(assets[~keep])}."
+    note = Note("no_residual", t"Left out {counted(int((~keep).sum()), 'asset')} {why}: {assets[~keep]:assets}.")
     return keep, () if keep.all() else (note,)
 
 
-def affordable(size: int) -> tuple[Integers, tuple[str, ...]]:
+def affordable(size: int) -> tuple[Integers, tuple[Note, ...]]:
     """The positions whose pairs are examined: all, or a fixed draw where the pairs would be too many."""
     if size <= MOST_ASSETS:
         return np.arange(size), ()
     drawn = np.sort(np.random.default_rng(0).choice(size, MOST_ASSETS, replace=False))
-    return drawn, (f"Residual correlations are those of {MOST_ASSETS:,} of the {size:,} assets, drawn at random.",)
+    return drawn, (
+        Note("sampled", f"Residual correlations are those of {MOST_ASSETS:,} of the {size:,} assets, drawn at random."),
+    )
 
 
 def unit_length(residuals: Floats, out: Floats | None = None) -> Floats:

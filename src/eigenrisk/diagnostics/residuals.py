@@ -11,7 +11,8 @@ from eigenrisk.data.names import name_order
 from eigenrisk.diagnostics.null import simulations
 from eigenrisk.diagnostics.pairs import Correlations, affordable, correlations, unit_length, varying
 from eigenrisk.display import Displayed
-from eigenrisk.errors import DataError, counted, require_count
+from eigenrisk.errors import DataError, require_count
+from eigenrisk.findings import Note, counted
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.eigen import gram_eigenvalues
 from eigenrisk.linalg.factor_rules import marchenko_pastur
@@ -44,7 +45,7 @@ class ResidualSpectrum(Displayed):
     residuals: pd.DataFrame
     """Dates x assets, in units of each asset's volatility. Gaps are filled in, as they are for every estimator."""
     n_simulations: int
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     @property
     def n_above(self) -> int:
@@ -117,7 +118,9 @@ def residual_spectrum(
     drawn, sampling = affordable(len(assets))
     notes = [*exact, *sampling]
     if model.structure.n_core >= min(len(order), len(z) - 1) * 0.9:
-        notes.append("This model keeps nearly every direction of its sample, so only a backtest can fault it.")
+        notes.append(
+            Note("full_rank", "This model keeps nearly every direction of its sample, so only a backtest can fault it.")
+        )
     ratio = (len(order) - count) / degrees
     variance = len(assets) / (len(order) - count)
     points, density = marchenko_pastur(ratio, variance)

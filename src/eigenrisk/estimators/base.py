@@ -12,11 +12,12 @@ import pandas as pd
 from eigenrisk.data.completion import Standardised, gap_notes, standardise
 from eigenrisk.data.examination import examine
 from eigenrisk.data.names import distinct
-from eigenrisk.data.panel import Panel
+from eigenrisk.data.panel import Panel, Returns
 from eigenrisk.data.universe import usable
-from eigenrisk.errors import SettingError, counted
+from eigenrisk.errors import SettingError
+from eigenrisk.findings import Note, counted, notes_of
 from eigenrisk.hierarchy.clustering import default_hierarchy
-from eigenrisk.hierarchy.levels import Hierarchy
+from eigenrisk.hierarchy.levels import Groups, Hierarchy
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.linalg.eigen import gram_eigenpairs
@@ -50,12 +51,14 @@ class Evidence:
         """The dates less one, or fewer where short histories raise the noise in the spectrum."""
         return noise_degrees(~np.isnan(self.panel.values)) if self.data.gappy.any() else self.data.degrees
 
-    def groups_or_clusters(self, n_clusters: tuple[int, ...] | None = None) -> tuple[Hierarchy, list[str]]:
+    def groups_or_clusters(self, n_clusters: tuple[int, ...] | None = None) -> tuple[Hierarchy, list[Note]]:
         """The groups given, or else clusters found in these returns, with a note."""
         if self.hierarchy:
             return self.hierarchy, []
         clusters = default_hierarchy(self.data.z, self.panel.assets, n_clusters)
-        return clusters, [f"No groups were given, so found {counted(len(clusters.levels[-1].names), 'cluster')}."]
+        return clusters, [
+            Note("clustered", f"No groups were given, so found {counted(len(clusters.levels[-1].names), 'cluster')}.")
+        ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +69,7 @@ class Estimate:
     factors: Sequence[str]
     scores: Floats
     hierarchy: Hierarchy | None
-    notes: tuple[str, ...] = ()
+    notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -81,8 +84,8 @@ class Estimator(ABC):
     @final
     def fit(
         self,
-        returns: object,
-        groups: object = None,
+        returns: Returns,
+        groups: Groups | None = None,
         *,
         periods_per_year: float | None = None,
         previous: RiskModel | None = None,
@@ -114,7 +117,9 @@ class Estimator(ABC):
         return RiskModel(
             found.structure,
             pd.Index(distinct(found.factors), name="factor", dtype=str),
-            panel.noting(*gap_notes(panel, panel.counts < len(panel.dates)), *unlabelled, *found.notes),
+            panel.noting(
+                *gap_notes(panel, panel.counts < len(panel.dates)), *unlabelled, *notes_of(found.notes, "estimator")
+            ),
             found.scores,
             found.hierarchy,
             type(self).__name__,

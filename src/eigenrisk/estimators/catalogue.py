@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import fields, replace
 
-from eigenrisk.errors import SettingError, listing, require_choice
+from eigenrisk.errors import SettingError, require_choice
 from eigenrisk.estimators.base import Estimator
 from eigenrisk.estimators.hpca import HPCA
 from eigenrisk.estimators.nested.estimator import NestedFactors
 from eigenrisk.estimators.orthogonal import OrthogonalFactors
 from eigenrisk.estimators.spectral import LedoitWolf, NonlinearShrinkage, Sample
 from eigenrisk.estimators.theory import TheoryImplied
+from eigenrisk.findings import listing
 
 MODELS: dict[str, type[Estimator]] = {
     "nested": NestedFactors,

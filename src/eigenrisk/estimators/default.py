@@ -1,14 +1,20 @@
 """The default model in one call."""
 
+from eigenrisk.data.panel import Returns
 from eigenrisk.errors import SettingError
 from eigenrisk.estimators.base import Estimator
 from eigenrisk.estimators.catalogue import MODELS
 from eigenrisk.estimators.nested.estimator import NestedFactors
+from eigenrisk.hierarchy.levels import Groups
 from eigenrisk.model.risk_model import RiskModel
 
 
 def fit(
-    returns: object, groups: object = None, *, periods_per_year: float | None = None, previous: RiskModel | None = None
+    returns: Returns,
+    groups: Groups | None = None,
+    *,
+    periods_per_year: float | None = None,
+    previous: RiskModel | None = None,
 ) -> RiskModel:
     """Fit the default model, ``NestedFactors()``. The arguments are those of every estimator's ``fit``."""
     if isinstance(groups, Estimator) or (isinstance(groups, str) and groups in MODELS):

@@ -6,8 +6,9 @@ from typing import ClassVar, Literal
 import numpy as np
 from scipy.linalg import lapack
 
-from eigenrisk.errors import counted, listing, require_choice, require_count
+from eigenrisk.errors import require_choice, require_count
 from eigenrisk.estimators.base import Estimate, Estimator, Evidence
+from eigenrisk.findings import Note, counted, listing
 from eigenrisk.hierarchy.levels import Level, members_of
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.linalg.blocks import Block, BlockDiagonal
@@ -58,8 +59,11 @@ class HPCA(Estimator):
             correlation, weights = self._correlation(data.z, finest.codes, levels, repaired)
         if repaired:
             notes.append(
-                f"Regularised the correlations inside {listing(dict.fromkeys(repaired))}, which were nearly singular "
-                "(duplicates, share classes, or too many members for the dates)."
+                Note(
+                    "regularised",
+                    f"Regularised the correlations inside {listing(dict.fromkeys(repaired))}, which were "
+                    "nearly singular (duplicates, share classes, or too many members for the dates).",
+                )
             )
         signs = positive_signs(correlation.core_loadings, evidence.panel.assets)
         structure = FactorCovariance.of(

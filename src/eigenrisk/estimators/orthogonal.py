@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenrisk.errors import SettingError, counted, listing, require_count
+from eigenrisk.errors import SettingError, require_count
 from eigenrisk.estimators.base import Estimate, Estimator, Evidence
 from eigenrisk.estimators.naming import continued, names_and_signs
+from eigenrisk.findings import Note, counted
 from eigenrisk.linalg.blocks import BlockDiagonal
 from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.linalg.eigen import gram_eigenpairs
@@ -43,7 +44,7 @@ class OrthogonalFactors(Estimator):
             candidates = values[: countable(len(assets), data.degrees)]
             count = max(1, count_above_edge(candidates, len(assets), len(assets), evidence.noise_degrees))
             values, vectors = values[:count], vectors[:, :count]
-            notes.append(f"Chose {counted(count, 'factor')} by the Marchenko-Pastur edge.")
+            notes.append(Note("factor_count", f"Chose {counted(count, 'factor')} by the Marchenko-Pastur edge."))
         elif self.n_factors > len(values):
             raise SettingError(
                 f"n_factors={self.n_factors} is more than the {counted(len(values), 'component')} of "
@@ -53,7 +54,9 @@ class OrthogonalFactors(Estimator):
         betas = vectors * (signs * np.sqrt(values))
         left = 1 - np.einsum("ij,ij->i", betas, betas)
         if len(assets) > 1 and (left < _LEAST_SPECIFIC).any():
-            notes.append(f"The factors leave no specific risk for {listing(assets[left < _LEAST_SPECIFIC])}.")
+            notes.append(
+                Note("no_residual", t"The factors leave no specific risk for {assets[left < _LEAST_SPECIFIC]:assets}.")
+            )
 
         weighted = betas / np.maximum(left, _LEAST_SPECIFIC)[:, None]
         portfolios = weighted @ np.linalg.inv(betas.T @ weighted) / data.volatility[:, None]

@@ -1,4 +1,4 @@
-"""Which strategy had the least risk, and whether its lead is more than luck."""
+"""Which strategy had the least risk, and whether its lead is statistically significant."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,8 +7,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from eigenrisk.errors import listing
 from eigenrisk.evaluation.significance import SIGNIFICANCE, equal_variance, holm
+from eigenrisk.findings import listing
 
 _WIDE = 0.2
 """A reduction that is not called a tie, even where the test cannot confirm it."""

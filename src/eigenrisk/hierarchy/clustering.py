@@ -7,9 +7,11 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from eigenrisk.data.panel import Returns
 from eigenrisk.data.record import Record
-from eigenrisk.errors import SettingError, counted, require_choice, require_count
-from eigenrisk.hierarchy.levels import Hierarchy, Level
+from eigenrisk.errors import SettingError, require_choice, require_count
+from eigenrisk.findings import Note, counted
+from eigenrisk.hierarchy.levels import Groups, Hierarchy, Level
 from eigenrisk.hierarchy.naming import cluster_names
 from eigenrisk.hierarchy.partitions import reassigned, sign_clusters
 from eigenrisk.hierarchy.sample import SortedReturns
@@ -22,11 +24,11 @@ Method = Literal["ward", "average", "complete", "single", "theory", "signs"]
 
 
 def cluster(
-    returns: object,
+    returns: Returns,
     n_clusters: int | Iterable[int] | None = None,
     *,
     method: Method = "ward",
-    groups: object = None,
+    groups: Groups | None = None,
     tilt: float = 0.0,
     refine: bool = False,
     periods_per_year: float | None = None,
@@ -65,14 +67,21 @@ def cluster(
         counts = (natural_count(tree if tree is not None and method == "ward" and not tilt else ward_tree(z), len(z)),)
         capped = counts[0] >= most_clusters(len(sample.assets), len(z))
         why = "the default's limit for these assets and dates" if capped else "as many as stand out from noise"
-        notes.append(f"Chose {counted(counts[0], 'cluster')}, {why}.")
+        notes.append(Note("cluster_count", f"Chose {counted(counts[0], 'cluster')}, {why}."))
     cuts = sign_clusters(z, counts) if tree is None else [cut(tree, count) for count in counts]
     if refine:
         cuts = _refined(z, cuts)
     if (found := int(cuts[-1].max()) + 1) < counts[-1]:
-        notes.append(f"These returns tell apart only {counted(found, 'cluster')}, not {counts[-1]}.")
+        notes.append(
+            Note("cluster_count", f"These returns tell apart only {counted(found, 'cluster')}, not {counts[-1]}.")
+        )
     if method == "ward" and not tilt and len(sample.assets) > MOST_EXACT:
-        notes.append(f"Beyond {MOST_EXACT:,} assets, Ward's lowest merges are made inside pieces of similar assets.")
+        notes.append(
+            Note(
+                "approximate",
+                f"Beyond {MOST_EXACT:,} assets, Ward's lowest merges are made inside pieces of similar assets.",
+            )
+        )
     frame = _named(sample, dict(zip(counts, cuts, strict=True)), levels)
     Record(notes=tuple(notes)).attach(frame)
     return frame
@@ -104,7 +113,7 @@ def grow_tree(z: Floats, method: str, taxonomy: Sequence[Level], tilt: float) ->
     return ward_tree(z) if method == "ward" else linkage_tree(z, method)
 
 
-def require_tilt(tilt: object, method: str, groups: object) -> None:
+def require_tilt(tilt: float, method: str, groups: Groups | None) -> None:
     if not isinstance(tilt, Real) or not 0 <= float(tilt) <= 1:
         raise SettingError(f"tilt must be from 0 (the data alone) to 1 (the taxonomy alone), not {tilt!r}.")
     if tilt and method not in LINKAGES:

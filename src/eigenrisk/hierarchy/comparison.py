@@ -1,5 +1,6 @@
 """How two ways of grouping the same assets differ."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,8 +8,9 @@ import pandas as pd
 
 from eigenrisk.data.names import match_names
 from eigenrisk.display import Displayed
-from eigenrisk.errors import DataError, counted, listing
-from eigenrisk.hierarchy.levels import UNLABELLED, Hierarchy
+from eigenrisk.errors import DataError
+from eigenrisk.findings import Note, counted, listing
+from eigenrisk.hierarchy.levels import UNLABELLED, Groups, Hierarchy
 from eigenrisk.hierarchy.tables import clean_groups
 
 
@@ -18,7 +20,7 @@ class GroupComparison(Displayed):
 
     labels: pd.DataFrame
     """Each asset's group in ``first`` and in ``second``."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     @property
     def flows(self) -> pd.DataFrame:
@@ -63,7 +65,7 @@ class GroupComparison(Displayed):
         return self.verdict, self.flows.head(10)
 
 
-def compare_groups(first: object, second: object, *, levels: tuple[object, object] = (0, 0)) -> GroupComparison:
+def compare_groups(first: Groups, second: Groups, *, levels: tuple[Hashable, Hashable] = (0, 0)) -> GroupComparison:
     """Compare two groups frames, Series or dicts, such as sectors and clusters.
 
     ``levels`` picks a column of each, by name or position. By default, the coarsest.
@@ -74,15 +76,16 @@ def compare_groups(first: object, second: object, *, levels: tuple[object, objec
     if (rows < 0).all():
         raise DataError(
             f"The two groupings label no asset in common. One has {listing(left.index, 3)}, and the other "
-            f"{listing(right.index, 3)}."
+            f"{listing(right.index, 3)}.",
+            code="no_common_assets",
         )
     labels = pd.DataFrame({"first": left[rows >= 0], "second": right.to_numpy()[rows[rows >= 0]]})
     lone = [*left.index[rows < 0], *right.index[~np.isin(np.arange(len(right)), rows)]]
-    note = f"Left out {counted(len(lone), 'asset')} that only one side labels: {listing(lone)}."
+    note = Note("one_sided", t"Left out {lone:count} that only one side labels: {lone:assets}.")
     return GroupComparison(labels, (note,) if lone else ())
 
 
-def _labels(groups: object, level: object) -> pd.Series:
+def _labels(groups: Groups, level: Hashable) -> pd.Series:
     hierarchy = groups if isinstance(groups, Hierarchy) else Hierarchy(clean_groups(groups))
     chosen = hierarchy.level(level)
     labels = pd.Series(np.array(chosen.names)[chosen.codes], hierarchy.frame.index)

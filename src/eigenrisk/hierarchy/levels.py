@@ -9,8 +9,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from eigenrisk.data.frames import Frame
 from eigenrisk.data.names import match_names
-from eigenrisk.errors import DataError, SettingError, counted, listing
+from eigenrisk.errors import DataError, SettingError
+from eigenrisk.findings import Note, listing
 from eigenrisk.hierarchy.tables import clean_groups
 from eigenrisk.linalg.arrays import Integers
 
@@ -45,7 +47,7 @@ class Hierarchy:
     frame: pd.DataFrame
 
     @classmethod
-    def matched(cls, groups: object, assets: pd.Index) -> Self:
+    def matched(cls, groups: Groups, assets: pd.Index) -> Self:
         """The hierarchy of ``assets``, from a groups frame, Series or dict, or from a wider hierarchy."""
         table = groups.frame if isinstance(groups, Hierarchy) else clean_groups(groups)
         if table.index.equals(assets):
@@ -54,7 +56,8 @@ class Hierarchy:
         if (rows < 0).all():
             raise DataError(
                 f"The groups table lists none of the assets. It has {listing(table.index, 3)}, and the returns have "
-                f"{listing(assets, 3)}. Label it with the same names."
+                f"{listing(assets, 3)}. Label it with the same names.",
+                code="no_common_assets",
             )
         return cls(table.reset_index(drop=True).reindex(rows).set_axis(assets))
 
@@ -77,7 +80,7 @@ class Hierarchy:
             levels.append(above)
         return tuple(levels)
 
-    def level(self, level: object) -> Level:
+    def level(self, level: Hashable) -> Level:
         """By its name or, failing that, by its position from the coarsest."""
         names = self.frame.columns.tolist()
         if isinstance(level, Hashable) and level in names:
@@ -104,11 +107,18 @@ class Hierarchy:
         return self if depth is None or depth >= self.frame.shape[1] else type(self)(self.frame.iloc[:, :depth])
 
     @property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[Note, ...]:
         coarsest = self.levels[0]
         if UNLABELLED not in coarsest.names:
             return ()
         names = self.frame.index[coarsest.codes == coarsest.names.index(UNLABELLED)]
         return (
-            f'No group is given for {counted(len(names), "asset")}, put together as "{UNLABELLED}": {listing(names)}.',
+            Note(
+                "unlabelled",
+                t'No group is given for {names:count}, put together as "{UNLABELLED}": {names:assets}.',
+            ),
         )
+
+
+type Groups = Frame | Hierarchy
+"""Assets x levels, coarse to fine, or a Series or dict for one level."""

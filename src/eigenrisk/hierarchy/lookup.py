@@ -1,6 +1,7 @@
 """Finding groups by the names that a user types."""
 
 from collections import defaultdict
+from collections.abc import Hashable
 
 import numpy as np
 
@@ -22,10 +23,10 @@ class GroupFinder:
                 for spelling in (name, f"{title}: {name}", f"{title}:{name}"):
                     self._found[folded(spelling)][f"{title}: {name}"] = members
 
-    def __contains__(self, name: object) -> bool:
+    def __contains__(self, name: Hashable) -> bool:
         return folded(name) in self._found
 
-    def members(self, name: object) -> Integers:
+    def members(self, name: Hashable) -> Integers:
         if not self.names:
             raise SettingError(f'The model has no groups, so there is no "{name}". Fit it with a groups table.')
         if name not in self:

@@ -7,8 +7,11 @@ import numpy as np
 import pandas as pd
 
 from eigenrisk.data.frames import as_frame, is_square
-from eigenrisk.errors import DataError, SettingError, counted, listing, require_choice
+from eigenrisk.data.panel import Panel, Returns
+from eigenrisk.errors import DataError, SettingError, require_choice
+from eigenrisk.findings import Note, counted, listing
 from eigenrisk.hierarchy.clustering import grow_tree, require_tilt
+from eigenrisk.hierarchy.levels import Groups
 from eigenrisk.hierarchy.sample import SortedReturns
 from eigenrisk.hierarchy.trees import LINKAGES
 from eigenrisk.linalg.arrays import Floats
@@ -27,13 +30,15 @@ class Dendrogram:
     assets: pd.Index
     order: pd.Index
     method: str
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     def __repr__(self) -> str:
         return f"Dendrogram ({self.method}) of {counted(len(self.assets), 'asset')}: {listing(self.order)}"
 
 
-def dendrogram(returns: object, *, method: Linkage = "ward", groups: object = None, tilt: float = 0.0) -> Dendrogram:
+def dendrogram(
+    returns: Returns, *, method: Linkage = "ward", groups: Groups | None = None, tilt: float = 0.0
+) -> Dendrogram:
     """The tree that ``cluster`` cuts, from returns or from a correlation or covariance matrix.
 
     Up to 600 assets, its branches are turned so that neighbouring leaves are as near as can be.
@@ -53,10 +58,10 @@ def dendrogram(returns: object, *, method: Linkage = "ward", groups: object = No
 
 
 def order_assets(
-    returns: object,
+    returns: Returns,
     by: Literal["dendrogram", "taxonomy", "given"] = "dendrogram",
     *,
-    groups: object = None,
+    groups: Groups | None = None,
     method: Linkage = "ward",
 ) -> pd.Index:
     """The assets that can be modelled, in an order for ``correlation.loc[order, order]``.
@@ -81,16 +86,17 @@ def order_assets(
     return sample.assets[np.argsort(taxonomy.levels[-1].codes, stable=True)]
 
 
-def _sample(table: object) -> SortedReturns:
+def _sample(table: Returns) -> SortedReturns:
     """A matrix stands for the series that have its correlations."""
-    if not is_square(table):
+    if isinstance(table, Panel) or not is_square(table):
         return SortedReturns.read(table)
     table = as_frame(table)
     matrix = table.loc[table.columns].to_numpy(dtype=float)
     unusable = ~(matrix.diagonal() > 0)
     if unusable.any() or (unusable := ~np.isfinite(matrix).all(axis=0)).any():
         raise DataError(
-            f"The matrix has no correlations for {listing(table.columns[unusable])}. Drop them, or give the returns."
+            t"The matrix has no correlations for {table.columns[unusable]:assets}. Drop them, or give the returns.",
+            code="bad_covariance",
         )
     values, vectors = np.linalg.eigh(unit_diagonal(matrix))
     root = np.vstack([(vectors * np.sqrt(np.maximum(values, 0))).T, np.zeros(len(values))])

@@ -7,16 +7,16 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from eigenrisk.data.frames import as_frame
+from eigenrisk.data.frames import Frame, as_frame
 from eigenrisk.data.numbers import is_missing
 from eigenrisk.data.vocabulary import asset_rank
-from eigenrisk.errors import DataError, listing
+from eigenrisk.errors import DataError
 
 _NO_LABEL = re.compile(r"(?i)unknown|unclassified|not classified|unassigned|not applicable")
 _REGIONS = frozenset({"EU", "EMEA", "APAC", "LATAM", "EUROPE", "ASIA"})
 
 
-def clean_groups(groups: object) -> pd.DataFrame:
+def clean_groups(groups: Frame) -> pd.DataFrame:
     """A frame, Series or dict of labels as assets x levels of text, with NaN for a missing or junk label.
 
     Labels that differ only in case or spacing become one. A dict maps each asset to its label or labels, or each
@@ -31,11 +31,14 @@ def clean_groups(groups: object) -> pd.DataFrame:
         return cleaned
     by_asset = cleaned.groupby(level=0, sort=False)
     if (torn := (by_asset.nunique() > 1).any(axis=1)).any():
-        raise DataError(f"More than one group is given for {listing(torn.index[torn])}. Keep one row for each asset.")
+        raise DataError(
+            t"More than one group is given for {torn.index[torn]:assets}. Keep one row for each asset.",
+            code="repeated_asset",
+        )
     return by_asset.first()
 
 
-def _by_asset(groups: object) -> pd.DataFrame:
+def _by_asset(groups: Frame) -> pd.DataFrame:
     if isinstance(groups, Mapping):
         if groups and all(isinstance(value, list | set | pd.Index) for value in groups.values()):
             pairs = [(asset, label) for label, assets in groups.items() for asset in assets]

@@ -9,9 +9,11 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
 from eigenrisk.data.panel import Panel
-from eigenrisk.errors import SettingError, listing
+from eigenrisk.errors import SettingError
 from eigenrisk.estimators.base import Estimator
 from eigenrisk.estimators.default import fit
+from eigenrisk.findings import listing
+from eigenrisk.hierarchy.levels import Groups
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.model.risk_model import RiskModel
 
@@ -29,7 +31,7 @@ class FitsModel(TakesGaps):
     """Holds one of eigenrisk's estimators, whose settings a grid search reaches as ``estimator__n_factors``."""
 
     estimator: Estimator | None
-    groups: object
+    groups: Groups | None
 
     def get_params(self, deep: bool = True) -> dict[str, object]:
         own: dict[str, object] = super().get_params(deep)

@@ -7,8 +7,10 @@ from sklearn.base import clone
 from sklearn.utils.validation import validate_data
 
 from eigenrisk.data.examination import examine
-from eigenrisk.data.panel import UNDATED
+from eigenrisk.data.frames import Frame
+from eigenrisk.data.panel import UNDATED, Returns
 from eigenrisk.estimators.base import Estimator
+from eigenrisk.hierarchy.levels import Groups
 from eigenrisk.interop.fitting import FitsModel, widened
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.portfolio.factors import NamedFactors
@@ -29,13 +31,13 @@ class RiskCovariance(FitsModel, BaseCovariance):  # type: ignore[misc]
     assume_centered = False
 
     def __init__(
-        self, estimator: Estimator | None = None, groups: object = None, periods_per_year: float | None = None
+        self, estimator: Estimator | None = None, groups: Groups | None = None, periods_per_year: float | None = None
     ) -> None:
         self.estimator = estimator
         self.groups = groups
         self.periods_per_year = periods_per_year
 
-    def fit(self, X: object, y: object = None) -> Self:
+    def fit(self, X: Returns, y: Frame | None = None) -> Self:
         size = validate_data(self, X, ensure_all_finite="allow-nan").shape[1]
         self.model_, covered = self._fit_model(examine(X, self.periods_per_year, undated=UNDATED))
         self.location_ = widened(self.model_.standardised.mean, covered, size)
@@ -59,7 +61,7 @@ class RiskPrior(FitsModel, BasePrior):  # type: ignore[misc]
     def __init__(
         self,
         estimator: Estimator | None = None,
-        groups: object = None,
+        groups: Groups | None = None,
         periods_per_year: float | None = None,
         mu_estimator: BaseMu | None = None,
         factor_prefix: str = "",
@@ -70,7 +72,7 @@ class RiskPrior(FitsModel, BasePrior):  # type: ignore[misc]
         self.mu_estimator = mu_estimator
         self.factor_prefix = factor_prefix
 
-    def fit(self, X: object, y: object = None) -> Self:
+    def fit(self, X: Returns, y: Frame | None = None) -> Self:
         size = validate_data(self, X, ensure_all_finite="allow-nan").shape[1]
         panel = examine(X, self.periods_per_year, undated=UNDATED)
         model, covered = self._fit_model(panel)

@@ -11,10 +11,13 @@ from sklearn.utils.validation import _check_feature_names_in, check_array, check
 
 from eigenrisk.components.principal import pca
 from eigenrisk.data.examination import examine
-from eigenrisk.data.panel import UNDATED, Panel
-from eigenrisk.errors import DataError, listing, require_choice
+from eigenrisk.data.frames import Frame
+from eigenrisk.data.panel import UNDATED, Panel, Returns
+from eigenrisk.errors import DataError, require_choice
 from eigenrisk.estimators.base import Estimator
 from eigenrisk.estimators.hpca import HPCA
+from eigenrisk.findings import listing
+from eigenrisk.hierarchy.levels import Groups
 from eigenrisk.interop.fitting import FitsModel, TakesGaps
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.density import log_density
@@ -38,7 +41,7 @@ class RiskCovariance(FitsModel, EmpiricalCovariance):  # type: ignore[misc]
     def __init__(
         self,
         estimator: Estimator | None = None,
-        groups: object = None,
+        groups: Groups | None = None,
         periods_per_year: float | None = None,
         check_returns: bool = True,
     ) -> None:
@@ -47,12 +50,13 @@ class RiskCovariance(FitsModel, EmpiricalCovariance):  # type: ignore[misc]
         self.periods_per_year = periods_per_year
         self.check_returns = check_returns
 
-    def fit(self, X: object, y: object = None) -> Self:
+    def fit(self, X: Returns, y: Frame | None = None) -> Self:
         panel = _panel(self, X)
         model, _ = self._fit_model(panel)
         if len(left_out := panel.assets.difference(model.assets, sort=False)):
             raise DataError(
-                f"No covariance can be given for {listing(left_out)}, so drop them. {' '.join(model.notes)}"
+                t"No covariance can be given for {left_out:assets}, so drop them. {' '.join(model.notes)}",
+                code="uncovered",
             )
         self.model_, self.location_, self.covariance_ = model, model.standardised.mean, model.structure.dense()
         return self
@@ -64,13 +68,13 @@ class RiskCovariance(FitsModel, EmpiricalCovariance):  # type: ignore[misc]
     def get_precision(self) -> Floats:
         return self.precision_
 
-    def mahalanobis(self, X: object) -> Floats:
+    def mahalanobis(self, X: Returns) -> Floats:
         """The squared distance of each row from the mean."""
         check_is_fitted(self)
         centred = (validate_data(self, X, reset=False, dtype=np.float64) - self.location_).T
         return np.asarray((centred * self.model_.solve(centred)).sum(axis=0))
 
-    def score(self, X_test: object, y: object = None) -> float:
+    def score(self, X_test: Returns, y: Frame | None = None) -> float:
         """The mean Gaussian log-likelihood of the rows. A row with gaps is scored on the columns that it has."""
         check_is_fitted(self)
         centred = _values(self, X_test) - self.location_
@@ -93,7 +97,7 @@ class Eigenportfolios(TransformerMixin, TakesGaps):  # type: ignore[misc]
         self,
         n_components: int | None = None,
         method: str = "pca",
-        groups: object = None,
+        groups: Groups | None = None,
         periods_per_year: float | None = None,
         check_returns: bool = True,
     ) -> None:
@@ -103,7 +107,7 @@ class Eigenportfolios(TransformerMixin, TakesGaps):  # type: ignore[misc]
         self.periods_per_year = periods_per_year
         self.check_returns = check_returns
 
-    def fit(self, X: object, y: object = None) -> Self:
+    def fit(self, X: Returns, y: Frame | None = None) -> Self:
         require_choice("method", self.method, ("pca", "hpca"))
         panel = _panel(self, X)
         if self.method == "pca":
@@ -122,11 +126,11 @@ class Eigenportfolios(TransformerMixin, TakesGaps):  # type: ignore[misc]
         )
         return self
 
-    def transform(self, X: object) -> Floats:
+    def transform(self, X: Returns) -> Floats:
         check_is_fitted(self)
         return np.asarray(np.nan_to_num((_values(self, X) - self.mean_) / self.scale_) @ self.components_.T)
 
-    def inverse_transform(self, X: object) -> Floats:
+    def inverse_transform(self, X: Returns) -> Floats:
         """The part of the returns that the components explain."""
         check_is_fitted(self)
         return np.asarray(check_array(X) @ self.components_ * self.scale_ + self.mean_)
@@ -137,12 +141,12 @@ class Eigenportfolios(TransformerMixin, TakesGaps):  # type: ignore[misc]
         return self.result_.names.to_numpy(dtype=object)
 
 
-def _values(adapter: BaseEstimator, X: object, **options: object) -> Floats:
+def _values(adapter: BaseEstimator, X: Returns, **options: object) -> Floats:
     options = {"reset": False, **options}
     return np.asarray(validate_data(adapter, X, dtype=np.float64, ensure_all_finite="allow-nan", **options))
 
 
-def _panel(adapter: RiskCovariance | Eigenportfolios, X: object) -> Panel:
+def _panel(adapter: RiskCovariance | Eigenportfolios, X: Returns) -> Panel:
     """Pipelines pass on numbers of any kind, so only a dated frame is taken for returns and checked as such."""
     values = _values(adapter, X, reset=True, ensure_min_samples=3)
     if adapter.check_returns and isinstance(X, pd.DataFrame) and isinstance(X.index, pd.DatetimeIndex | pd.PeriodIndex):

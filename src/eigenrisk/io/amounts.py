@@ -7,7 +7,8 @@ import numpy as np
 
 from eigenrisk.data.numbers import NUMBER_SHAPE, MarkError, parse_numbers
 from eigenrisk.data.vocabulary import asset_rank, field_meaning, squeezed
-from eigenrisk.errors import DataError, listing
+from eigenrisk.errors import DataError
+from eigenrisk.findings import listing
 from eigenrisk.io.asset_tables import AssetTable
 from eigenrisk.linalg.arrays import Flags, Floats
 
@@ -38,7 +39,10 @@ def amount_columns(table: AssetTable, valued: bool) -> list[str]:
         if len(found := plain or own or candidates) == 1:
             return found
         if found:
-            raise DataError(f'The weights could be {listing(found)}. Keep one, or name it: column="{found[0]}".')
+            raise DataError(
+                f'The weights could be {listing(found)}. Keep one, or name it: column="{found[0]}".',
+                code="ambiguous_column",
+            )
     prices = [name for name in numeric if field_meaning(name) in ("close", "price")]
     currencies = [
         name
@@ -57,7 +61,8 @@ def amount_columns(table: AssetTable, valued: bool) -> list[str]:
     if len(others) != 1:
         raise DataError(
             f"Cannot tell which of {listing(table.cells.columns)} holds the weights. "
-            "Head it 'weight' or 'market value'."
+            "Head it 'weight' or 'market value'.",
+            code="ambiguous_column",
         )
     return others
 
@@ -88,7 +93,8 @@ def signed_amounts(
     for row, at in np.argwhere(odd)[:1]:
         raise DataError(
             f"The {headings[at]} of {list(names)[row] or 'an unnamed row'} is '{cells.iloc[row][headings[at]][:40]}', "
-            "which is not a number like the others. Correct it or remove the row."
+            "which is not a number like the others. Correct it or remove the row.",
+            code="bad_value",
         )
     amounts = values.prod(axis=1)
     for name in order[len(headings) :]:

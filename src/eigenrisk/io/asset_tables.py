@@ -9,7 +9,8 @@ import pandas as pd
 
 from eigenrisk.data.numbers import NUMBER_SHAPE, is_missing
 from eigenrisk.data.vocabulary import asset_rank, squeezed
-from eigenrisk.errors import DataError, listing
+from eigenrisk.errors import DataError
+from eigenrisk.findings import listing
 from eigenrisk.io.cells import Rows, sheets, text_frame
 from eigenrisk.io.sources import Location, Source, sources
 from eigenrisk.writing import as_written

@@ -16,6 +16,7 @@ from pyarrow import parquet
 
 from eigenrisk.data.dates import DATE_SHAPE
 from eigenrisk.errors import DataError
+from eigenrisk.findings import Note
 from eigenrisk.io.sources import Source, require_size
 
 Rows = list[list[str]]
@@ -30,7 +31,7 @@ class Block:
     header: Rows
     body: pd.DataFrame
     title: str = ""
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     decimal: str | None = None
     """The decimal mark, if numbers that are already parsed settled it."""
 

@@ -8,7 +8,8 @@ import pandas as pd
 
 from eigenrisk.data.numbers import parse_numbers
 from eigenrisk.data.vocabulary import squeezed
-from eigenrisk.errors import DataError, listing
+from eigenrisk.errors import DataError
+from eigenrisk.findings import listing
 from eigenrisk.io.asset_tables import one_source, read_asset_table
 from eigenrisk.io.sources import naming
 

@@ -9,7 +9,8 @@ from eigenrisk.data.dates import DATE_HEADER
 from eigenrisk.data.numbers import is_missing, is_nameless
 from eigenrisk.data.record import Record
 from eigenrisk.data.vocabulary import asset_rank, squeezed
-from eigenrisk.errors import DataError, counted, listing
+from eigenrisk.errors import DataError
+from eigenrisk.findings import Note, counted, listing
 from eigenrisk.hierarchy.tables import clean_groups
 from eigenrisk.io.asset_tables import AssetTable, one_source, read_asset_table
 from eigenrisk.io.sources import Location, naming
@@ -36,10 +37,12 @@ def read_groups(path: Location, *, levels: str | Iterable[str] | None = None) ->
     found = listing(f"{name} ({counted(groups[name].nunique(), 'group')})" for name in groups.columns)
     notes = []
     if unused := [name for name in cells.columns if name not in groups.columns]:
-        notes.append(f"Took groups from {listing(groups.columns)}, and not from {listing(unused)}.")
+        notes.append(Note("levels", f"Took groups from {listing(groups.columns)}, and not from {listing(unused)}."))
     if nameless := len(table.cells) - len(cells):
-        notes.append(f"Left out {counted(nameless, 'row')} with no {table.key}.")
-    how = f"Read {source.name}: {counted(len(groups), 'asset')} named in {table.key}, grouped by {found}."
+        notes.append(Note("nameless", f"Left out {counted(nameless, 'row')} with no {table.key}."))
+    how = Note(
+        "source", f"Read {source.name}: {counted(len(groups), 'asset')} named in {table.key}, grouped by {found}."
+    )
     Record(how=(how,), notes=tuple(notes)).attach(groups)
     return groups
 

@@ -1,15 +1,15 @@
 """Which columns to take from a table, and which asset each belongs to."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from itertools import permutations
 
 import numpy as np
 
 from eigenrisk.data.dates import DATE_HEADER
-from eigenrisk.data.record import option
 from eigenrisk.data.vocabulary import WANTED_FIELDS, are_fields, asset_rank, field_meaning, squeezed
-from eigenrisk.errors import DataError, listing
+from eigenrisk.errors import DataError
+from eigenrisk.findings import listing, option
 from eigenrisk.io.cells import Rows
 from eigenrisk.linalg.arrays import Floats
 
@@ -98,10 +98,13 @@ def chosen_field(fields: Sequence[str], asked: str | None) -> str:
     values = [field for field in distinct if squeezed(field) in ("value", "obsvalue")] or distinct
     if len(values) == 1:
         return values[0]
-    raise DataError(f"None of the fields {listing(distinct, 12)} is a close. Name one with {option('field', 'NAME')}.")
+    raise DataError(
+        f"None of the fields {listing(distinct, 12)} is a close. Name one with {option('field', 'NAME')}.",
+        code="ambiguous_field",
+    )
 
 
-def refuse_bars(values: Floats, names: Sequence[object]) -> None:
+def refuse_bars(values: Floats, names: Sequence[Hashable]) -> None:
     """Refuse one asset's open, high, low and close under headings in any language, which would pass for four assets."""
     if not 4 <= values.shape[1] <= 12:
         return
@@ -120,5 +123,6 @@ def refuse_bars(values: Floats, names: Sequence[object]) -> None:
         if crossings > 0.2 and np.median(top - bottom) < 5 * np.median(np.abs(np.diff(one))):
             raise DataError(
                 f"{names[high]} and {names[low]} look like one asset's high and low, so the columns "
-                f"{listing(names, 12)} are its fields. Name the closing price with {option('field', 'NAME')}."
+                f"{listing(names, 12)} are its fields. Name the closing price with {option('field', 'NAME')}.",
+                code="ambiguous_field",
             )

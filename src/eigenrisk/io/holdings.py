@@ -10,7 +10,8 @@ from eigenrisk.data.names import is_cash
 from eigenrisk.data.numbers import is_nameless
 from eigenrisk.data.record import Record
 from eigenrisk.data.vocabulary import asset_rank, squeezed
-from eigenrisk.errors import DataError, SettingError, counted, listing, require_choice
+from eigenrisk.errors import DataError, SettingError, require_choice
+from eigenrisk.findings import Note, counted
 from eigenrisk.io.amounts import (
     QUANTITY,
     SENSITIVITY,
@@ -99,22 +100,23 @@ def read_weights(
         repeats = weights.index[weights.index.duplicated() & (weights.index != CASH)].unique()
         if len(repeats) and (weights.sum() > 1.05 or _has_several_dates(table)):
             raise DataError(
-                f"More than one row is given for {listing(repeats)}, as if for several dates or portfolios. "
-                "Keep the rows of one."
+                t"More than one row is given for {repeats:assets}, as if for several dates or portfolios. "
+                t"Keep the rows of one.",
+                code="repeated_asset",
             )
     weights = weights.groupby(level=0, sort=False).sum().rename_axis("asset")
     remarks = {
-        "Counted as cash": names[held & cash & ~derivative & (names != CASH)],
-        "Derivatives without a weight add no risk here": names[held & derivative & (amounts == 0)],
-        "Added up the rows of": repeats,
-        "Left out rows of totals": np.where(names == "", "one unnamed", names)[totals],
-        f"Left out rows with no {headings[0]}": names[np.isnan(amounts) & (names != "")],
+        "cash": ("Counted as cash", names[held & cash & ~derivative & (names != CASH)]),
+        "derivative": ("Derivatives without a weight add no risk here", names[held & derivative & (amounts == 0)]),
+        "lots": ("Added up the rows of", repeats),
+        "totals": ("Left out rows of totals", np.where(names == "", "one unnamed", names)[totals]),
+        "no_amount": (f"Left out rows with no {headings[0]}", names[np.isnan(amounts) & (names != "")]),
     }
     total = round(weights.sum(), 6) + 0
     summed = "" if unit == "sensitivities" else f"; the weights sum to {total:.1%}"
-    notes = [f"Read {' times '.join(headings)} as {UNITS[unit]}{basis}{summed}."]
-    notes += [f"{remark}: {listing(rows)}." for remark, rows in remarks.items() if len(rows)]
-    how = f"Read {source.name}: {counted(len(weights), 'holding')} named in {table.key}."
+    notes = [Note("unit", f"Read {' times '.join(headings)} as {UNITS[unit]}{basis}{summed}.")]
+    notes += [Note(code, t"{remark}: {rows:assets}.") for code, (remark, rows) in remarks.items() if len(rows)]
+    how = Note("source", f"Read {source.name}: {counted(len(weights), 'holding')} named in {table.key}.")
     Record(how=(how,), notes=tuple(notes)).attach(weights)
     return weights
 
@@ -172,7 +174,8 @@ def _unit(amounts: Floats, headings: list[str], signs: bool) -> str:
         return "values"
     raise DataError(
         f"{heading} sums to {amounts.sum():.6g}, so it could be fractions, percentages or market values. Head it "
-        '\'weight %\' or \'market value\', or give unit="fractions", "percent" or "values".'
+        '\'weight %\' or \'market value\', or give unit="fractions", "percent" or "values".',
+        code="ambiguous_unit",
     )
 
 

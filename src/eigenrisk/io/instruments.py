@@ -8,7 +8,7 @@ import pandas as pd
 from eigenrisk.data.names import is_cash
 from eigenrisk.data.numbers import is_missing, parse_numbers
 from eigenrisk.data.vocabulary import asset_rank, squeezed
-from eigenrisk.errors import DataError, listing
+from eigenrisk.errors import DataError
 from eigenrisk.io.amounts import VALUE
 from eigenrisk.io.asset_tables import AssetTable
 from eigenrisk.linalg.arrays import Flags, Floats
@@ -59,9 +59,10 @@ def require_plain(table: AssetTable, held: Flags, derivative: Flags, decimal: st
     suspect = derivative | (unclassed & (value == 0) & (table.cells[table.key] != "").to_numpy())
     if (hidden := suspect & (notional > np.maximum(2 * value, _IMMATERIAL * book))).any():
         raise DataError(
-            f"The value of {listing(table.cells[table.key][hidden].unique())} hides a derivative's exposure, which "
-            "its notional shows to be material. Give that exposure, with its sign and any delta, as the row's market "
-            "value and weight, and take the same from cash. Or remove the row."
+            t"The value of {table.cells[table.key][hidden].unique():assets} hides a derivative's exposure, which "
+            t"its notional shows to be material. Give that exposure, with its sign and any delta, as the row's market "
+            t"value and weight, and take the same from cash. Or remove the row.",
+            code="derivative",
         )
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from eigenrisk.data.dates import DATE_HEADER, DATE_SHAPE
 from eigenrisk.data.numbers import NUMBER_SHAPE, is_missing
-from eigenrisk.errors import counted, listing
+from eigenrisk.findings import Note, counted, listing
 from eigenrisk.io.cells import Block, Rows, Sheet, text_frame
 
 _COUNT = re.compile(r"[1-6]\d{4}(\.\d+)?|\d{9,10}|\d{12,13}")
@@ -131,10 +131,14 @@ def block_between(
     notes = []
     if below:
         shown = listing((f"'{' '.join(filter(None, row))[:30]}'" for row in below), 3)
-        notes.append(f"Left out {counted(len(below), 'row')} without a date under the table: {shown}.")
+        notes.append(
+            Note("undated_row", f"Left out {counted(len(below), 'row')} without a date under the table: {shown}.")
+        )
     usual = sorted(lengths)[len(lengths) // 2]
     if short := [row[column] for row in body if column < len(row) < usual and has_numbers(row, column)]:
-        notes.append(f"Rows with too few cells are read as missing their last values: {listing(short, 3)}.")
+        notes.append(
+            Note("short_row", f"Rows with too few cells are read as missing their last values: {listing(short, 3)}.")
+        )
     header = [row + [""] * (width - len(row)) for row in headings]
     return Block(
         header,

@@ -46,8 +46,9 @@ def read_members(path: Location, dayfirst: bool | None = None) -> pd.DataFrame:
         return read_table(path, dayfirst=dayfirst)
     except DataError as error:
         raise DataError(
-            f"{error} A membership table has the columns asset, start and end, or else a row for each date and a "
-            "column for each asset, with 1 for a member."
+            t"{error} A membership table has the columns asset, start and end, or else a row for each date and a "
+            t"column for each asset, with 1 for a member.",
+            code=error.code,
         ) from None
 
 

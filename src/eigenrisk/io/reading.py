@@ -8,14 +8,15 @@ import pandas as pd
 
 from eigenrisk.data.calendars import require_periods
 from eigenrisk.data.conversion import returns_of, rows_between
-from eigenrisk.data.dates import day
+from eigenrisk.data.dates import DateLike
 from eigenrisk.data.examination import arranged
-from eigenrisk.data.frames import as_frame, dated, refuse_cells
+from eigenrisk.data.frames import Frame, as_frame, dated, refuse_cells
 from eigenrisk.data.kinds import KINDS, Table, level_like
 from eigenrisk.data.record import Record, record_of
 from eigenrisk.data.units import typical_size
 from eigenrisk.data.vocabulary import are_fields, squeezed
-from eigenrisk.errors import DataError, SettingError, counted, listing, require_choice
+from eigenrisk.errors import DataError, SettingError, require_choice
+from eigenrisk.findings import Note, counted, day, listing
 from eigenrisk.io.cells import Block, Sheet, block_of, sheets
 from eigenrisk.io.fast_csv import clean_block
 from eigenrisk.io.headers import refuse_bars
@@ -32,8 +33,8 @@ def read_table(
     table: str | int | None = None,
     dayfirst: bool | None = None,
     decimal: str | None = None,
-    start: object = None,
-    end: object = None,
+    start: DateLike | None = None,
+    end: DateLike | None = None,
     exclude: str | Iterable[str] | None = None,
 ) -> pd.DataFrame:
     """The values in a file, unconverted, as dates x assets, oldest first. Rows without any value are left out.
@@ -71,8 +72,8 @@ def read_returns(
     table: str | int | None = None,
     dayfirst: bool | None = None,
     decimal: str | None = None,
-    start: object = None,
-    end: object = None,
+    start: DateLike | None = None,
+    end: DateLike | None = None,
     exclude: str | Iterable[str] | None = None,
     periods_per_year: float | None = None,
 ) -> pd.DataFrame:
@@ -88,7 +89,7 @@ def read_returns(
     return returns_of(read, kind, start, end, periods_per_year)
 
 
-def to_returns(frame: object, kind: str | None = None, *, field: str | None = None) -> pd.DataFrame:
+def to_returns(frame: Frame, kind: str | None = None, *, field: str | None = None) -> pd.DataFrame:
     """Simple decimal returns from a frame or array, with the checks and repairs of `read_returns`.
 
     Parameters
@@ -159,14 +160,14 @@ def _read(paths: Location | Iterable[Location], title: str | int | None, choices
     if dates.empty:
         raise DataError(f"No values are left of {origin}. Check the file and the excluded assets.")
     if skipped:
-        notes.append(f"Left out files with no table of dates and numbers: {listing(skipped)}.")
+        notes.append(Note("skipped_file", f"Left out files with no table of dates and numbers: {listing(skipped)}."))
     if table.excluded:
-        notes.append(f"Left out as asked: {listing(table.excluded)}.")
+        notes.append(Note("excluded", t"Left out as asked: {table.excluded:assets}."))
     summary = (
         f"Read {origin if len(found) == 1 else counted(len(found), 'file')}: {counted(frame.shape[1], 'asset')}, "
         f"{counted(len(dates), 'date')} from {day(dates[0])} to {day(dates[-1])}."
     )
-    return replace(table, how=(summary, *table.how), notes=tuple(notes))
+    return replace(table, how=(Note("source", summary), *table.how), notes=tuple(notes))
 
 
 def _named_apart(found: list[tuple[str, Table]]) -> list[Table]:
@@ -180,7 +181,7 @@ def _named_apart(found: list[tuple[str, Table]]) -> list[Table]:
     return tables
 
 
-def _chosen_block(source: Source, title: str | int | None, choices: Choices) -> tuple[Sheet, Block, list[str]]:
+def _chosen_block(source: Source, title: str | int | None, choices: Choices) -> tuple[Sheet, Block, list[Note]]:
     found: list[tuple[Sheet, Block]] = []
     for sheet in sheets(source):
         clean = clean_block(sheet, choices.decimal)
@@ -192,10 +193,9 @@ def _chosen_block(source: Source, title: str | int | None, choices: Choices) -> 
     notes = []
     if len(found) > 1:
         others = listing((f"'{name}'" if name else at + 1 for at, name in enumerate(titles) if at != position), 8)
+        words = f"Read table {position + 1} of {len(found)}" + (f", '{titles[position]}'" if titles[position] else "")
         notes.append(
-            f"Read table {position + 1} of {len(found)}"
-            + (f", '{titles[position]}'" if titles[position] else "")
-            + ("." if title is not None else f". The others (table, --table) are {others}.")
+            Note("table", f"{words}. The others (table, --table) are {others}." if title is None else f"{words}.")
         )
     return *found[position], notes
 

@@ -8,7 +8,8 @@ import pandas as pd
 from eigenrisk.data.calendars import frequency_of
 from eigenrisk.data.lookup import position
 from eigenrisk.data.record import record_of
-from eigenrisk.errors import DataError, listing
+from eigenrisk.errors import DataError
+from eigenrisk.findings import listing
 from eigenrisk.io.reading import read_returns, read_table, to_returns
 from eigenrisk.io.sources import Location
 

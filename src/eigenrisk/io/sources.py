@@ -51,9 +51,9 @@ def naming(source: Source) -> Iterator[None]:
 def require_size(name: str, size: int = 0, cells: int = 0) -> None:
     remedy = "Keep fewer assets, dates or fields."
     if size > MOST_BYTES:
-        raise DataError(f"{name} is over the limit of {MOST_BYTES / 1e9:g} GB, unpacked. {remedy}")
+        raise DataError(f"{name} is over the limit of {MOST_BYTES / 1e9:g} GB, unpacked. {remedy}", code="too_large")
     if cells > MOST_CELLS:
-        raise DataError(f"{name} spans {cells:,} cells, over the limit of {MOST_CELLS:,}. {remedy}")
+        raise DataError(f"{name} spans {cells:,} cells, over the limit of {MOST_CELLS:,}. {remedy}", code="too_large")
 
 
 def sources(paths: Location | Iterable[Location]) -> Iterator[Source]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from eigenrisk.data.dates import DATE_HEADER, day
+from eigenrisk.data.dates import DATE_HEADER
 from eigenrisk.data.frames import (
     clashing,
     holds_dates,
@@ -22,7 +22,8 @@ from eigenrisk.data.kinds import Table
 from eigenrisk.data.names import match_names
 from eigenrisk.data.numbers import NUMBER_SHAPE, is_missing
 from eigenrisk.data.vocabulary import are_fields, asset_rank, field_meaning, squeezed
-from eigenrisk.errors import DataError, counted, listing
+from eigenrisk.errors import DataError
+from eigenrisk.findings import Note, counted, listing
 from eigenrisk.io.cells import Block
 from eigenrisk.io.headers import assets_and_fields, chosen_field, refuse_bars
 from eigenrisk.io.sources import require_size
@@ -66,7 +67,10 @@ def tabulate(block: Block, name: str, choices: Choices) -> Table:
         else:
             table = _wide(block, dated[0], columns, name, choices)
         if words and not table.field:
-            left = f"Left out columns of text: {listing(headings[at] or f'column {at + 1}' for at in words)}."
+            left = Note(
+                "text_column",
+                f"Left out columns of text: {listing(headings[at] or f'column {at + 1}' for at in words)}.",
+            )
             table = replace(table, notes=(*table.notes, left))
     return replace(table, caption=f"{name} {block.title} {table.field}", notes=(*block.notes, *table.notes))
 
@@ -182,12 +186,12 @@ def _wide(block: Block, date: int, columns: list[int], name: str, choices: Choic
         picks = [at for at, asset in enumerate(assets) if fields[at] == own.get(asset, field)]
         columns, assets = [columns[at] for at in picks], [assets[at] for at in picks]
         notes += [_took(field)] if len(set(fields)) > 1 else []
-        notes += [f"Took {each} for {asset}." for asset, each in own.items()]
+        notes += [Note("field", t"Took {each} for {asset:asset}.") for asset, each in own.items()]
     elif choices.field is not None:
         raise DataError(f"There is no field '{choices.field}'. The columns are {listing(assets or ['unnamed'], 12)}.")
     elif assets is None:
         assets = [name] if len(columns) == 1 else [f"column {at + 1}" for at in columns]
-        notes.append(f"The table has no header row, so its assets are called {listing(assets, 3)}.")
+        notes.append(Note("no_header", t"The table has no header row, so its assets are called {assets:assets 3}."))
     if "" in assets:
         raise DataError(
             f"Column {columns[assets.index('')] + 1} has values but no name. Name it, or look for a row with a "
@@ -231,7 +235,8 @@ def _long(block: Block, headings: list[str], date: int, owner: int, columns: lis
     dates, how = require_dates(pd.Index(body[date]), choices.dayfirst)
     if "" in names:
         raise DataError(
-            f"A row on {day(dates[names[codes] == ''][0])} has no {headings[owner]}. Fill it in or remove it."
+            t"A row on {dates[names[codes] == ''][0]:date} has no {headings[owner]}. Fill it in or remove it.",
+            code="nameless",
         )
     cells = body[columns[fields.index(field)]]
     notes = [_took(field)] if len(fields) > 1 else []
@@ -239,7 +244,11 @@ def _long(block: Block, headings: list[str], date: int, owner: int, columns: lis
         # Research databases write a letter for the reason why a return is missing.
         coded = cells.astype("str").str.fullmatch(r"\.?[A-Z]")
         cells = cells.mask(coded)
-        notes += [f"Read {counted(int(coded.sum()), 'letter code')} in {field} as missing."] if coded.any() else []
+        notes += (
+            [Note("missing_code", f"Read {counted(int(coded.sum()), 'letter code')} in {field} as missing.")]
+            if coded.any()
+            else []
+        )
     numbers, percent, said = _numbers(cells.to_frame(field).set_axis(dates), choices)
     rows, distinct = pd.factorize(dates, sort=True)
     if not pd.DatetimeIndex(distinct).is_normalized:
@@ -257,12 +266,12 @@ def _long(block: Block, headings: list[str], date: int, owner: int, columns: lis
     if np.count_nonzero(~np.isnan(values)) < len(quotes):
         notes.append(merged(distinct[rows[pd.Index(rows * len(names) + codes).duplicated()]]))
     frame = pd.DataFrame(values, distinct.rename("date"), names).sort_index(axis=1)
-    layout = f"Each row is one date of one asset, named in {headings[owner] or f'column {owner + 1}'}."
+    layout = Note("layout", f"Each row is one date of one asset, named in {headings[owner] or f'column {owner + 1}'}.")
     return Table(frame, percent, field, how=(layout, *how, *said), notes=tuple(notes), excluded=excluded)
 
 
-def _took(field: str) -> str:
-    return f"Took the field {field}."
+def _took(field: str) -> Note:
+    return Note("field", f"Took the field {field}.")
 
 
 def _kept(names: pd.Index, exclude: Sequence[str]) -> tuple[Flags, tuple[str, ...]]:
@@ -272,7 +281,7 @@ def _kept(names: pd.Index, exclude: Sequence[str]) -> tuple[Flags, tuple[str, ..
     return keep, tuple(name for name, at in zip(exclude, found, strict=True) if at >= 0)
 
 
-def _numbers(cells: pd.DataFrame, choices: Choices) -> tuple[Floats, bool, list[str]]:
+def _numbers(cells: pd.DataFrame, choices: Choices) -> tuple[Floats, bool, list[Note]]:
     numbers = require_numbers(cells, choices.decimal, choices.separator)
     values, percent = numbers.values, bool(numbers.percent.any())
     refuse_cells(np.isinf(values), values, cells.index, cells.columns, "Correct it or empty the cell.")
@@ -281,4 +290,4 @@ def _numbers(cells: pd.DataFrame, choices: Choices) -> tuple[Floats, bool, list[
             "Other values have a percent sign and it has none. Write them alike, or leave a column out (--exclude)."
         )
         refuse_cells(~numbers.percent & (np.abs(values) > 0), values, cells.index, cells.columns, problem)
-    return values, percent, ["The decimal mark is a comma."] if numbers.decimal == "," else []
+    return values, percent, [Note("decimal", "The decimal mark is a comma.")] if numbers.decimal == "," else []

@@ -1,6 +1,6 @@
 """Eigenpairs of symmetric matrices, largest first."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import partial
 
 import numpy as np
@@ -71,7 +71,7 @@ def gram_eigenvalues(rows: Floats) -> Floats:
     return np.asarray(np.maximum(np.linalg.eigvalsh(short @ short.T)[::-1], 0))
 
 
-def positive_signs(vectors: Floats, names: Iterable[object]) -> Floats:
+def positive_signs(vectors: Floats, names: Iterable[Hashable]) -> Floats:
     """+1 or -1 for each column, so that its entries sum to a positive number.
 
     Where they cancel, as in a spread, the first name in alphabetical order that takes part is long.

@@ -10,5 +10,6 @@ def require_room(entries: int, what: str, remedy: str) -> None:
     if entries > MOST_ENTRIES:
         raise DataError(
             f"{what} would take {8 * entries / 1e9:,.1f} GB, over the limit of {8 * MOST_ENTRIES / 1e9:.1f} GB "
-            f"for one matrix. {remedy}"
+            f"for one matrix. {remedy}",
+            code="too_large",
         )

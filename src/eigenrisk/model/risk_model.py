@@ -1,6 +1,6 @@
 """The labelled, immutable result of every estimator."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
@@ -11,12 +11,12 @@ import pandas as pd
 
 from eigenrisk.components.principal import Components, kept
 from eigenrisk.data.completion import Standardised, spans, standardise
-from eigenrisk.data.dates import day
 from eigenrisk.data.names import match_names
 from eigenrisk.data.panel import Panel, value_paths
-from eigenrisk.data.weights import weight_vector
+from eigenrisk.data.weights import ByAsset, weight_vector
 from eigenrisk.display import Displayed
-from eigenrisk.errors import DataError, NumericalError, SettingError, counted, listing, require_count
+from eigenrisk.errors import DataError, NumericalError, SettingError, require_count
+from eigenrisk.findings import Note, counted, day
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.blocks import bordered
@@ -57,16 +57,17 @@ class RiskModel(Displayed):
         return None if self.hierarchy is None else self.hierarchy.frame.copy()
 
     @property
-    def as_of(self) -> object:
+    def as_of(self) -> Hashable:
         """The last date that it saw."""
-        return self.history.dates[-1]
+        last: Hashable = self.history.dates[-1]
+        return last
 
     @property
     def periods_per_year(self) -> float:
         return self.history.periods_per_year
 
     @property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[Note, ...]:
         """Whatever was dropped, clipped or assumed."""
         return self.history.notes
 
@@ -160,17 +161,20 @@ class RiskModel(Displayed):
         scale, notes = np.sqrt(self.structure.diagonal), (*self.notes, *short)
         return Components(pairs, count, len(self.assets), scale, self.history, self.hierarchy, homes, notes)
 
-    def volatility(self, weights: object) -> float:
+    def volatility(self, weights: ByAsset) -> float:
         """The annualised volatility of a portfolio: a Series or dict of fractions, by asset."""
         vector = weight_vector(weights, self.assets, fractions=not self.history.additive)
         return float(np.sqrt(self.structure.variance(vector) * self.periods_per_year))
 
-    def subset(self, assets: Iterable[object]) -> Self:
+    def subset(self, assets: Iterable[Hashable]) -> Self:
         """The same model of fewer assets, in the order given."""
         names = pd.Index([assets] if isinstance(assets, str) else list(assets))
         keep = match_names(names, self.assets)
         if (keep < 0).any():
-            raise DataError(f"The model does not cover {listing(names[keep < 0])}. See model.assets and model.notes.")
+            raise DataError(
+                t"The model does not cover {names[keep < 0]:assets}. See model.assets and model.notes.",
+                code="uncovered",
+            )
         if not len(keep) or len(np.unique(keep)) < len(keep):
             raise SettingError("A subset needs at least one asset, and none twice.")
         history = self.history.columns(keep)
@@ -196,7 +200,7 @@ class RiskModel(Displayed):
         except SingularMatrixError as singular:
             raise NumericalError(self._why_singular(singular.riskless)) from None
 
-    def _why_singular(self, riskless: Floats | None) -> str:
+    def _why_singular(self, riskless: Floats | None) -> Note:
         n_periods, n_assets = self.history.values.shape
         cause = f"{counted(n_periods, 'date')} cannot pin down {counted(n_assets, 'asset')}"
         remedy = "Use more dates"
@@ -204,10 +208,14 @@ class RiskModel(Displayed):
             size = np.abs(riskless)
             involved = self.assets[size > 0.1 * size.max()]
             if n_assets < n_periods or len(involved) <= 3:
-                cause, remedy = f"a combination of {listing(involved)} has no risk", "Leave one of them out"
-        return (
-            f"The {self.estimator} covariance is singular, so it gives no weights: {cause}. "
-            f"{remedy}, or use the default model or LedoitWolf."
+                cause, remedy = (
+                    Note("singular", t"a combination of {involved:assets} has no risk"),
+                    "Leave one of them out",
+                )
+        return Note(
+            "singular",
+            t"The {self.estimator} covariance is singular, so it gives no weights: {cause}. "
+            t"{remedy}, or use the default model or LedoitWolf.",
         )
 
     def _require_room(self, rows: int, what: str) -> None:

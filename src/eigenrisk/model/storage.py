@@ -9,7 +9,8 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from eigenrisk.errors import DataError, listing
+from eigenrisk.errors import DataError
+from eigenrisk.findings import listing
 from eigenrisk.model.risk_model import RiskModel
 from eigenrisk.model.stored_labels import Description
 from eigenrisk.model.stored_tables import from_tables, to_tables

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from eigenrisk.errors import DataError, listing
+from eigenrisk.errors import DataError
+from eigenrisk.findings import listing
 
 Description = dict[str, Any]
 """Part of a manifest."""

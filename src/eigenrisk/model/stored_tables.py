@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from eigenrisk.data.dates import day
 from eigenrisk.data.names import distinct
 from eigenrisk.data.panel import Panel
+from eigenrisk.findings import day, notes_of
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.linalg.blocks import Block, BlockDiagonal
@@ -155,7 +155,7 @@ def from_tables(manifest: Description, read: Callable[[str, list[str] | None], p
         assets,
         units["periods_per_year"],
         units["values"] == "changes in levels",
-        tuple(manifest["notes"]),
+        notes_of(manifest["notes"], "saved"),
     )
     scores = grid("scores", read("scores", ["score"])["score"], len(dates), len(factors))
     settings = from_json(manifest["settings"])

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Real
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,8 +9,9 @@ import pandas as pd
 from scipy import sparse
 
 from eigenrisk.data.lookup import position
-from eigenrisk.data.weights import numbers_by_asset, positions, weight_vector
-from eigenrisk.errors import SettingError, listing
+from eigenrisk.data.weights import ByAsset, numbers_by_asset, positions, weight_vector
+from eigenrisk.errors import SettingError
+from eigenrisk.findings import listing
 from eigenrisk.hierarchy.lookup import GroupFinder
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.model.risk_model import RiskModel
@@ -128,8 +128,8 @@ class Bounds:
         return System(matrix, low, high, np.r_[self.lower, zeros], np.r_[self.upper, endless], offsets)
 
 
-def _by_asset(bound: object, assets: pd.Index, what: str, free: float) -> Floats:
-    if bound is None or isinstance(bound, Real):
+def _by_asset(bound: float | ByAsset | None, assets: pd.Index, what: str, free: float) -> Floats:
+    if bound is None or isinstance(bound, int | float | np.number):
         return np.full(len(assets), free if bound is None else float(bound))
     given, bounds = numbers_by_asset(bound, assets, f"The bounds in {what}"), np.full(len(assets), free)
     if given.hasnans:

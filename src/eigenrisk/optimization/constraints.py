@@ -6,13 +6,12 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
 from eigenrisk.data.lookup import require_known
+from eigenrisk.data.weights import ByAsset
 from eigenrisk.errors import InfeasibleError, SettingError
 
-ByAsset = Mapping[Any, float] | pd.Series
-Range = tuple[float | None, float | None]
+type Range = tuple[float | None, float | None]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

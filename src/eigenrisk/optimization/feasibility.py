@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from eigenrisk.errors import InfeasibleError, counted, listing
+from eigenrisk.errors import InfeasibleError
+from eigenrisk.findings import counted, listing
 from eigenrisk.linalg.arrays import Flags, Floats
 from eigenrisk.optimization.bounds import Bounded, Bounds
 from eigenrisk.optimization.system import System
@@ -17,8 +18,9 @@ def require_reachable(limits: Bounds, assets: pd.Index) -> None:
     lower, upper = limits.lower, limits.upper
     if (crossed := (lower > upper) | (lower == np.inf) | (upper == -np.inf)).any():
         raise InfeasibleError(
-            f"The lowest weight allowed is above the highest for {listing(assets[crossed])} "
-            f"({_shown(lower[crossed][0])} against {_shown(upper[crossed][0])}). Loosen one of them."
+            t"The lowest weight allowed is above the highest for {assets[crossed]:assets} "
+            t"({_shown(lower[crossed][0])} against {_shown(upper[crossed][0])}). Loosen one of them.",
+            code="crossed_bounds",
         )
     count = counted(len(assets), "asset")
     if upper.sum() < 1 - _ROUNDING:

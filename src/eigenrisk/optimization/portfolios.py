@@ -5,8 +5,9 @@ import pandas as pd
 
 from eigenrisk.data.names import match_names
 from eigenrisk.data.record import Record
-from eigenrisk.data.weights import numbers_by_asset
-from eigenrisk.errors import DataError, InfeasibleError, NumericalError, counted, listing
+from eigenrisk.data.weights import ByAsset, numbers_by_asset
+from eigenrisk.errors import DataError, InfeasibleError, NumericalError
+from eigenrisk.hierarchy.levels import Groups
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.model.risk_model import RiskModel, require_model
 from eigenrisk.optimization.active_set import least_variance
@@ -31,7 +32,12 @@ def min_variance(model: RiskModel, **constraints: object) -> pd.Series:
 
 
 def min_tracking_error(
-    model: RiskModel, benchmark: object, *, uncovered: Uncovered = "error", groups: object = None, **constraints: object
+    model: RiskModel,
+    benchmark: ByAsset,
+    *,
+    uncovered: Uncovered = "error",
+    groups: Groups | None = None,
+    **constraints: object,
 ) -> pd.Series:
     """The weights that follow ``benchmark``, a Series or dict by asset, most closely. Keywords as in `min_variance`.
 
@@ -48,7 +54,7 @@ def min_tracking_error(
     return weights
 
 
-def max_sharpe(model: RiskModel, expected_returns: object, **constraints: object) -> pd.Series:
+def max_sharpe(model: RiskModel, expected_returns: ByAsset, **constraints: object) -> pd.Series:
     """The weights with the most expected return for their volatility. Keywords as in `min_variance`.
 
     ``expected_returns`` is a Series or dict with every asset's return in excess of cash, over any one horizon.
@@ -137,18 +143,20 @@ def _require_gain(limits: Bounds, gains: Floats) -> None:
         )
 
 
-def _gains(expected_returns: object, assets: pd.Index) -> Floats:
+def _gains(expected_returns: ByAsset, assets: pd.Index) -> Floats:
     """In the order of ``assets``, scaled to a largest of one. Forecasts for other assets do no harm."""
     given = numbers_by_asset(expected_returns, assets, "The expected returns")
     if given.index.has_duplicates:
         raise DataError(
-            f"There are two expected returns for {listing(given.index[given.index.duplicated()])}. Keep one."
+            t"There are two expected returns for {given.index[given.index.duplicated()]:assets}. Keep one.",
+            code="repeated_asset",
         )
     gains: Floats = np.append(given.to_numpy(), np.nan)[match_names(assets, given.index)]
     if len(missing := assets[~np.isfinite(gains)]):
         raise DataError(
-            f"There is no expected return for {counted(len(missing), 'asset')}: {listing(missing)}. "
-            "Give one for each, or leave them out with model.subset."
+            t"There is no expected return for {missing:count}: {missing:assets}. "
+            t"Give one for each, or leave them out with model.subset.",
+            code="uncovered",
         )
     if not gains.any():
         raise DataError("Every expected return is zero, so no portfolio has a highest Sharpe ratio. Use min_variance.")

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from eigenrisk.hierarchy.levels import Hierarchy
+from eigenrisk.hierarchy.levels import Groups, Hierarchy
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.plot.style import Properties, named_axis
 
@@ -23,7 +23,7 @@ class Arrangement:
     """Where the runs start and end. The assets are at 0, 1, 2 and so on."""
 
     @classmethod
-    def of(cls, assets: pd.Index, groups: object = None) -> Self:
+    def of(cls, assets: pd.Index, groups: Groups | None = None) -> Self:
         if groups is not None:
             level = Hierarchy.matched(groups, assets).levels[0]
             starts = np.flatnonzero(np.diff(level.codes, prepend=-1))

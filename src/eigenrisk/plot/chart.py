@@ -54,7 +54,8 @@ class Drawing[**P]:
     def __call__(self, *arguments: P.args, **keywords: P.kwargs) -> Figure:
         kind = next(iter(self.chart.__annotations__.values()))
         kinds = tuple(get_origin(each) or each for each in get_args(kind) or (kind,))
-        if arguments and not isinstance(arguments[0], kinds):
+        # A union with an alias, such as Returns, stands for many types, which the function itself checks.
+        if arguments and all(isinstance(each, type) for each in kinds) and not isinstance(arguments[0], kinds):
             wanted, given = " or ".join(each.__name__ for each in kinds), type(arguments[0]).__name__
             raise SettingError(f"plot.{self.chart.__name__} draws a {wanted}, not a {given}.")
         return self.chart(*arguments, **keywords).figure()

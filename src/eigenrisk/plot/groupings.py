@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from eigenrisk.data.panel import Returns
 from eigenrisk.errors import SettingError
 from eigenrisk.hierarchy import orderings
 from eigenrisk.hierarchy.comparison import GroupComparison, compare_groups
+from eigenrisk.hierarchy.levels import Groups
 from eigenrisk.plot.arrangement import MOST_NAMED, Arrangement, within
 from eigenrisk.plot.chart import Chart, Drawing
 from eigenrisk.plot.style import (
@@ -25,7 +27,7 @@ _MOST_MERGES, _MOST_NODES = 600, 30
 
 
 @Drawing
-def dendrogram(returns: object, clusters: object = None) -> Chart:
+def dendrogram(returns: Returns | orderings.Dendrogram, clusters: Groups | None = None) -> Chart:
     """The tree that ``cluster`` cuts, from returns or a ``Dendrogram``. The ``clusters`` found are coloured."""
     tree = returns if isinstance(returns, orderings.Dendrogram) else orderings.dendrogram(returns)
     count, along = len(tree.assets), Arrangement.of(tree.order, clusters)
@@ -80,9 +82,17 @@ def dendrogram(returns: object, clusters: object = None) -> Chart:
 
 
 @Drawing
-def sankey(first: object, second: object = None, *, names: tuple[str, str] = ("Given groups", "Clusters")) -> Chart:
+def sankey(
+    first: Groups | GroupComparison,
+    second: Groups | None = None,
+    *,
+    names: tuple[str, str] = ("Given groups", "Clusters"),
+) -> Chart:
     """The flow of assets from one grouping to another: two groups frames, or the result of ``compare_groups``."""
-    comparison = first if isinstance(first, GroupComparison) else compare_groups(first, second)
+    if not isinstance(comparison := first, GroupComparison):
+        if second is None:
+            raise SettingError("plot.sankey needs two groupings, or the result of compare_groups.")
+        comparison = compare_groups(comparison, second)
     labels = comparison.labels.apply(_with_the_smallest_pooled)
     labels["astray"] = labels.index.isin(comparison.disagreements.index)
     flows = labels.groupby(["first", "second", "astray"]).size().rename("assets").reset_index()

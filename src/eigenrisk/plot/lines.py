@@ -1,5 +1,7 @@
 """Lines through time, thinned to what a screen can show."""
 
+from collections.abc import Hashable
+
 import numpy as np
 import pandas as pd
 
@@ -14,7 +16,7 @@ def spread(count: int, most: int) -> Integers:
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
 
 
-def moments(dates: pd.Index) -> list[object]:
+def moments(dates: pd.Index) -> list[Hashable]:
     """Dates as text, which no browser shifts by its time zone. Rows without dates keep their labels."""
     if isinstance(dates, pd.DatetimeIndex):
         return list(dates.tz_localize(None).astype(str))
@@ -27,7 +29,7 @@ def time_axis(dates: pd.Index) -> Properties:
     return axis("Row", showgrid=False, zeroline=False)
 
 
-def line(series: pd.Series, name: object, colour: str, number: str = ".3f", **style: object) -> Properties:
+def line(series: pd.Series, name: Hashable, colour: str, number: str = ".3f", **style: object) -> Properties:
     kept = series.iloc[spread(len(series), _MOST_POINTS)]
     return {
         "type": "scatter",

@@ -8,10 +8,12 @@ import pandas as pd
 from scipy import sparse
 
 from eigenrisk.data.names import distinct, match_names
-from eigenrisk.data.panel import UNDATED, Panel
+from eigenrisk.data.panel import UNDATED, Panel, Returns
 from eigenrisk.diagnostics.pairs import unit_length
 from eigenrisk.diagnostics.residuals import ResidualSpectrum
-from eigenrisk.errors import DataError, counted, listing
+from eigenrisk.errors import DataError
+from eigenrisk.findings import counted
+from eigenrisk.hierarchy.levels import Groups
 from eigenrisk.hierarchy.orderings import order_assets
 from eigenrisk.hierarchy.sample import SortedReturns
 from eigenrisk.linalg.arrays import Floats, Integers
@@ -27,7 +29,9 @@ Order = Literal["dendrogram", "taxonomy", "given"] | pd.Index
 
 
 @Drawing
-def correlation(source: object, order: Order | None = None, *, groups: object = None) -> Chart:
+def correlation(
+    source: Returns | RiskModel | ResidualSpectrum, order: Order | None = None, *, groups: Groups | None = None
+) -> Chart:
     """A map of a correlation matrix.
 
     Parameters
@@ -41,7 +45,7 @@ def correlation(source: object, order: Order | None = None, *, groups: object = 
         Outlined, at the coarsest level, if the order keeps each one together.
     """
     matrix: RiskModel | Floats
-    returns: object
+    returns: Returns
     guide, reach = "Blue pairs move together, and orange pairs move apart.", 100
     if isinstance(source, RiskModel):
         title, matrix, assets, returns = (
@@ -65,7 +69,9 @@ def correlation(source: object, order: Order | None = None, *, groups: object = 
         order = order_assets(returns, order or ("dendrogram" if groups is None else "taxonomy"), groups=groups)
     rows = match_names(order := pd.Index(order), assets)
     if (rows < 0).any():
-        raise DataError(f"The order names {listing(order[rows < 0])}, which the matrix lacks. Leave them out.")
+        raise DataError(
+            t"The order names {order[rows < 0]:assets}, which the matrix lacks. Leave them out.", code="uncovered"
+        )
     return _map(title, guide, matrix, rows, Arrangement.of(assets[rows], groups), reach)
 
 

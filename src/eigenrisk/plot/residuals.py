@@ -5,7 +5,7 @@ import pandas as pd
 
 from eigenrisk.diagnostics.groups import GroupResiduals
 from eigenrisk.diagnostics.residuals import ResidualSpectrum
-from eigenrisk.errors import counted
+from eigenrisk.findings import counted
 from eigenrisk.plot.chart import Chart, Drawing
 from eigenrisk.plot.style import GREY, INK, ORANGE, Properties, axis, colours, hover, rule, see_through
 

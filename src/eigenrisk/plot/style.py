@@ -3,7 +3,7 @@
 import html
 import re
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from itertools import cycle
 
 Properties = dict[str, object]
@@ -50,13 +50,13 @@ TEMPLATE = {
 }
 
 
-def literal(name: object, most: int | None = None) -> str:
+def literal(name: Hashable, most: int | None = None) -> str:
     """Text that Plotly shows as it is, and not as markup, a template or TeX. Past ``most`` characters it is cut."""
     text = str(name) if most is None else shortened(name, most)
     return html.escape(text, quote=False).replace("%{", "&#37;{").replace("$", "&#36;")
 
 
-def shortened(name: object, most: int) -> str:
+def shortened(name: Hashable, most: int) -> str:
     """Cut at the end, except for a number such as "(2)", which tells it from its namesakes."""
     if len(text := str(name)) <= most:
         return text
@@ -64,18 +64,18 @@ def shortened(name: object, most: int) -> str:
     return f"{text[: most - len(number) - 1].rstrip()}…{number}"
 
 
-def wrapped(name: object, width: int) -> str:
+def wrapped(name: Hashable, width: int) -> str:
     """A name on one line or, if it needs them, two."""
     first = (textwrap.wrap(text := " ".join(str(name).split()), width) or [""])[0]
     rest = text[len(first) :].strip()
     return f"{literal(first)}<br>{literal(rest, width)}" if rest else literal(first)
 
 
-def literals(names: Iterable[object], most: int | None = None) -> list[str]:
+def literals(names: Iterable[Hashable], most: int | None = None) -> list[str]:
     return [literal(name, most) for name in names]
 
 
-def colours(names: Iterable[object]) -> list[str]:
+def colours(names: Iterable[Hashable]) -> list[str]:
     """A method has the same colour in every figure; other names take the colours that are left."""
     fixed = [_OF_METHODS.get(str(name)) for name in names]
     spare = cycle([colour for colour in PALETTE if colour not in fixed] or PALETTE)
@@ -91,7 +91,7 @@ def axis(title: str, tickformat: str = "", **more: object) -> Properties:
     return {"title": {"text": title}, "tickformat": tickformat, **more}
 
 
-def named_axis(positions: Iterable[float], names: Iterable[object], most: int = 30, **more: object) -> Properties:
+def named_axis(positions: Iterable[float], names: Iterable[Hashable], most: int = 30, **more: object) -> Properties:
     """Names at numbered places. Plotly's own categories would merge equal names and read some as dates."""
     return {"tickvals": list(positions), "ticktext": literals(names, most), "showgrid": False, "zeroline": False} | more
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from eigenrisk.data.dates import day
 from eigenrisk.data.names import match_names
+from eigenrisk.data.weights import ByAsset
 from eigenrisk.display import Displayed
-from eigenrisk.errors import DataError, SettingError, counted, listing
+from eigenrisk.errors import DataError, SettingError
+from eigenrisk.findings import Note, counted, day
+from eigenrisk.hierarchy.levels import Groups
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.model.risk_model import RiskModel
 from eigenrisk.portfolio.decomposition import Position
@@ -27,7 +29,7 @@ class RiskChange(Displayed):
     """What the change in forecast did."""
     after: float
     _by_asset: pd.DataFrame
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     @property
     def change(self) -> float:
@@ -47,14 +49,14 @@ class RiskChange(Displayed):
 
 def risk_change(
     model_before: RiskModel,
-    weights_before: object,
+    weights_before: ByAsset,
     model_after: RiskModel,
-    weights_after: object,
+    weights_after: ByAsset,
     *,
-    benchmark: object = None,
-    benchmark_before: object = None,
+    benchmark: ByAsset | None = None,
+    benchmark_before: ByAsset | None = None,
     uncovered: Uncovered = "error",
-    groups: object = None,
+    groups: Groups | None = None,
 ) -> RiskChange:
     """Splits the change in risk into what trading did and what the model did.
 
@@ -100,7 +102,11 @@ def risk_change(
     refit = step(sold, first) + (step(first, refitted_first) + step(traded_first, last)) / 2 + step(last, unbought)
 
     if len(one_sided := old[gone & (start.weights != 0)].append(new[arrived & (end.weights != 0)])):
-        later_notes.append(f"Only one of the models covers {counted(len(one_sided), 'holding')}: {listing(one_sided)}.")
+        later_notes.append(
+            Note(
+                "one_sided", t"Only one of the models covers {counted(len(one_sided), 'holding')}: {one_sided:assets}."
+            )
+        )
     weights = {"weight_before": spread(start.weights, old_rows), "weight_after": spread(end.weights, new_rows)}
     table = pd.DataFrame({**weights, "trading": trading + 0, "model": refit + 0}, assets)
     measure = "Volatility" if benchmark is None else "Tracking error"
@@ -110,8 +116,13 @@ def risk_change(
 
 
 def _held(
-    model: RiskModel, weights: object, benchmark: object, uncovered: Uncovered, groups: object, what: str
-) -> tuple[Position, pd.Index, list[str]]:
+    model: RiskModel,
+    weights: ByAsset,
+    benchmark: ByAsset | None,
+    uncovered: Uncovered,
+    groups: Groups | None,
+    what: str,
+) -> tuple[Position, pd.Index, list[Note]]:
     """The active position, the names that it holds outside the model, and notes."""
     model, books = cover(model, {what: weights, "benchmark": benchmark}, uncovered, groups)
     active = books[what].weights - (0 if benchmark is None else books["benchmark"].weights)

@@ -7,13 +7,13 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from eigenrisk.data.dates import day
 from eigenrisk.data.lookup import position
 from eigenrisk.data.names import distinct
-from eigenrisk.data.weights import Book
+from eigenrisk.data.weights import Book, ByAsset
 from eigenrisk.display import Displayed
-from eigenrisk.errors import SettingError, counted, listing
-from eigenrisk.hierarchy.levels import Hierarchy
+from eigenrisk.errors import SettingError
+from eigenrisk.findings import Note, counted, day, listing
+from eigenrisk.hierarchy.levels import Groups, Hierarchy
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.model.risk_model import RiskModel
 from eigenrisk.portfolio.factors import NamedFactors
@@ -63,7 +63,7 @@ class Risk(Displayed):
     expected_shortfall: float
     level: float
     horizon: int
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     @property
     def volatility(self) -> float:
@@ -109,7 +109,7 @@ class Risk(Displayed):
         """At the coarsest level. A model without groups has one, ``All``."""
         return self.by_level(0 if self.model.hierarchy else pd.Series("All", self.model.assets))
 
-    def by_level(self, level: object) -> pd.DataFrame:
+    def by_level(self, level: str | int | Groups) -> pd.DataFrame:
         """By the model's groups at a level, given by name or from 0, or by any other labels: a Series or dict."""
         hierarchy, depth = self.model.hierarchy, 0
         if not isinstance(level, str | int | np.integer):
@@ -178,14 +178,14 @@ def with_the_rest(table: pd.DataFrame, column: str, count: int, sums: list[str])
 
 def risk(
     model: RiskModel,
-    weights: object,
-    benchmark: object = None,
+    weights: ByAsset,
+    benchmark: ByAsset | None = None,
     *,
     level: float = 0.99,
     horizon: int = 1,
     tails: Literal["history", "normal"] = "history",
     uncovered: Uncovered = "error",
-    groups: object = None,
+    groups: Groups | None = None,
 ) -> Risk:
     """A portfolio's forecast risk, split by factor, group and asset.
 
@@ -210,6 +210,8 @@ def risk(
         beta = float(total.weights @ index.covariances) / index.volatility**2 if index.volatility else None
     for held in filter(None, (total, active)):
         if held.volatility**2 < 1e-10 * model.periods_per_year * (held.weights**2 @ model.structure.diagonal):
-            notes.append(f"The {model.estimator} covariance is singular, and sees no risk in these holdings.")
+            notes.append(
+                Note("singular", f"The {model.estimator} covariance is singular, and sees no risk in these holdings.")
+            )
     losses = tail_risk(model, book.weights, level, horizon, tails)
     return Risk(model, book, total, active, beta, *losses, level, horizon, tuple(notes))

@@ -1,6 +1,6 @@
 """What becomes of holdings that a model does not cover."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from typing import Literal
 
@@ -9,9 +9,10 @@ import pandas as pd
 from scipy import sparse
 
 from eigenrisk.data.names import match_names
-from eigenrisk.data.weights import Book, line_up, require_covered
-from eigenrisk.errors import DataError, SettingError, counted, listing, require_choice
-from eigenrisk.hierarchy.levels import Hierarchy
+from eigenrisk.data.weights import Book, ByAsset, line_up, require_covered
+from eigenrisk.errors import DataError, SettingError, require_choice
+from eigenrisk.findings import Note, counted, listing
+from eigenrisk.hierarchy.levels import Groups, Hierarchy
 from eigenrisk.hierarchy.tables import clean_groups
 from eigenrisk.linalg.arrays import Integers
 from eigenrisk.linalg.blocks import BlockDiagonal
@@ -28,13 +29,13 @@ _CHOICES = (
 
 
 def cover(
-    model: RiskModel, holdings: Mapping[str, object], uncovered: Uncovered, groups: object
+    model: RiskModel, holdings: Mapping[str, ByAsset | None], uncovered: Uncovered, groups: Groups | None
 ) -> tuple[RiskModel, dict[str, Book]]:
     """The model, with any stand-ins as further assets, and each of ``holdings`` that is not None lined up with it."""
     require_model(model)
     require_choice("uncovered", uncovered, ("error", "drop", "group"))
     books = {
-        what: line_up(weights, model.assets, fractions=not model.history.additive, what=what)
+        what: line_up({} if weights is None else weights, model.assets, fractions=not model.history.additive, what=what)
         for what, weights in holdings.items()
         if weights is not None or what != "benchmark"
     }
@@ -45,9 +46,10 @@ def cover(
         if uncovered == "drop" and not book.weights.any():
             require_covered(book, model.assets, what, "That is all of them, so check the names and the model.")
         done = "Left out, as if riskless," if uncovered == "drop" else "Group averages stand in for"
-        note = (
-            f"{done} {counted(len(book.uncovered), 'holding')} of the {what} that the model does not cover, with a "
-            f"gross weight of {book.uncovered.abs().sum():.2%}: {listing(book.uncovered.index)}."
+        note = Note(
+            "uncovered",
+            t"{done} {counted(len(book.uncovered), 'holding')} of the {what} that the model does not cover, with a "
+            t"gross weight of {book.uncovered.abs().sum():.2%}: {book.uncovered.index:assets}.",
         )
         books[what] = replace(book, notes=(*book.notes, note))
     if uncovered == "drop" or not lacking:
@@ -58,7 +60,7 @@ def cover(
     return _with_stand_ins(model, names, groups), books
 
 
-def _with_stand_ins(model: RiskModel, names: pd.Index, groups: object) -> RiskModel:
+def _with_stand_ins(model: RiskModel, names: pd.Index, groups: Groups | None) -> RiskModel:
     """Each has its peers' average loadings and average variance. Unlike their basket, it is not diversified."""
     kinds, peers = _peers(model, names, groups)
     sizes = np.array([len(members) for members in peers])
@@ -86,17 +88,19 @@ def _with_stand_ins(model: RiskModel, names: pd.Index, groups: object) -> RiskMo
     return replace(model, structure=structure, history=history, hierarchy=hierarchy)
 
 
-def _majority(labels: pd.Series) -> object:
+def _majority(labels: pd.Series) -> Hashable:
     """Two tables seldom agree on every member of a group, so one dissenter must not cost a stand-in its label."""
     counts = labels.value_counts()
     return counts.index[0] if 2 * counts.max() > len(labels) else np.nan
 
 
-def _peers(model: RiskModel, names: pd.Index, groups: object) -> tuple[Integers, list[Integers]]:
+def _peers(model: RiskModel, names: pd.Index, groups: Groups | None) -> tuple[Integers, list[Integers]]:
     """For each name a number and, by that number, the model's assets in its narrowest group that has any."""
     if groups is None:
         raise SettingError(f'uncovered="group" needs the groups of {listing(names)}. Give groups= (--groups FILE).')
-    table = clean_groups(groups).map(str.casefold, na_action="ignore")
+    table = (groups.frame if isinstance(groups, Hierarchy) else clean_groups(groups)).map(
+        str.casefold, na_action="ignore"
+    )
     listed, table = table.index, table.reset_index(drop=True)
     known = [table.reindex(match_names(model.assets, listed))]
     if model.hierarchy is not None:
@@ -116,7 +120,8 @@ def _peers(model: RiskModel, names: pd.Index, groups: object) -> tuple[Integers,
         peers.append(members if found else members[:0])
     if len(alone := names[np.array([not len(members) for members in peers])[kinds]]):
         raise DataError(
-            f"Nothing can stand in for {listing(alone)}: the groups table gives no group that an asset of the model "
-            'is in. Add one, or use uncovered="drop".'
+            t"Nothing can stand in for {alone:assets}: the groups table gives no group that an asset of the model "
+            t'is in. Add one, or use uncovered="drop".',
+            code="uncovered",
         )
     return kinds, peers

@@ -1,8 +1,9 @@
 """How a portfolio moves with other portfolios: exposures to them, and stress tests."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,15 +11,20 @@ import pandas as pd
 from eigenrisk.data.lookup import folded, unknown_name
 from eigenrisk.data.names import match_names
 from eigenrisk.data.record import Record
-from eigenrisk.data.weights import numbers_by_asset
+from eigenrisk.data.weights import ByAsset, numbers_by_asset
 from eigenrisk.display import Displayed
-from eigenrisk.errors import DataError, SettingError, listing
+from eigenrisk.errors import DataError, SettingError
+from eigenrisk.findings import Note, listing
+from eigenrisk.hierarchy.levels import Groups
 from eigenrisk.hierarchy.lookup import GroupFinder
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.linalg.memory import require_room
 from eigenrisk.model.risk_model import RiskModel, require_model
 from eigenrisk.portfolio.decomposition import largest
 from eigenrisk.portfolio.proxies import Uncovered, cover
+
+type Portfolios = pd.DataFrame | pd.Series | Mapping[Any, ByAsset | None] | Mapping[Any, float]
+"""Assets x portfolios, a dict of weights by name, or one portfolio."""
 
 MARKET = "Market"
 _REDUNDANT = 1e-10
@@ -35,7 +41,7 @@ class Stress(Displayed):
     active: float | None
     """Its move less the benchmark's."""
     _by_asset: pd.DataFrame
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     @property
     def by_asset(self) -> pd.DataFrame:
@@ -48,12 +54,12 @@ class Stress(Displayed):
 
 def exposures(
     model: RiskModel,
-    weights: object,
-    portfolios: object = None,
+    weights: ByAsset,
+    portfolios: Portfolios | str | Sequence[Hashable] | None = None,
     *,
-    benchmark: object = None,
+    benchmark: ByAsset | None = None,
     uncovered: Uncovered = "error",
-    groups: object = None,
+    groups: Groups | None = None,
 ) -> pd.DataFrame:
     """The portfolio's forecast ``beta`` and ``correlation`` to each of ``portfolios``.
 
@@ -90,13 +96,13 @@ def exposures(
 
 def stress(
     model: RiskModel,
-    weights: object,
-    shocks: object,
+    weights: ByAsset,
+    shocks: ByAsset,
     *,
-    portfolios: object = None,
-    benchmark: object = None,
+    portfolios: Portfolios | None = None,
+    benchmark: ByAsset | None = None,
     uncovered: Uncovered = "error",
-    groups: object = None,
+    groups: Groups | None = None,
 ) -> Stress:
     """The expected move of every holding, given that ``shocks`` all come true.
 
@@ -125,7 +131,7 @@ def stress(
         tied = listing(sizes.index[scene.redundant])
         raise SettingError(f"The shocks to {tied} contradict each other: one is a mix of the others. Leave one out.")
     if (lost := moves < -most).any():
-        scene.notes.append(f"Stopped the falls of {listing(scene.model.assets[lost])} at 100%.")
+        scene.notes.append(Note("capped_loss", t"Stopped the falls of {scene.model.assets[lost]:assets} at 100%."))
         moves[lost] = -most
     held, form = scene.held[""], "+z.4g" if model.history.additive else "+z.2%"
     total, active = float(held @ moves), None if benchmark is None else float(scene.held["active_"] @ moves)
@@ -142,12 +148,12 @@ class _Scene:
     def __init__(
         self,
         model: RiskModel,
-        weights: object,
-        benchmark: object,
-        named: Mapping[object, object],
+        weights: ByAsset,
+        benchmark: ByAsset | None,
+        named: Mapping[Hashable, ByAsset | None],
         uncovered: Uncovered,
-        groups: object,
-        also_known: Sequence[object] = (),
+        groups: Groups | None,
+        also_known: Sequence[Hashable] = (),
     ) -> None:
         if not named:
             raise SettingError("Name at least one portfolio.")
@@ -166,11 +172,11 @@ class _Scene:
                 continue
             members = _members(name, model, finder, also_known)
             if len(members) == 1 and name != (asset := model.assets[members[0]]):
-                self.notes.append(f"Took {name} to mean the asset {asset}.")
+                self.notes.append(Note("respelt", t"Took {name} to mean the asset {asset:asset}."))
             self.matrix[members, column] = 1 / len(members)
             baskets += [f"{name} ({len(members):,})"] * (len(members) > 1)
         if baskets:
-            self.notes.append(f"Took equal weights of the assets in {listing(baskets)}.")
+            self.notes.append(Note("equal_weights", f"Took equal weights of the assets in {listing(baskets)}."))
 
         self.covariances = structure.multiply(self.matrix)
         between = self.matrix.T @ self.covariances
@@ -188,7 +194,7 @@ class _Scene:
         return np.asarray(self._root @ (self._root.T @ x))
 
 
-def _members(name: object, model: RiskModel, finder: GroupFinder, also_known: Sequence[object]) -> Integers:
+def _members(name: Hashable, model: RiskModel, finder: GroupFinder, also_known: Sequence[Hashable]) -> Integers:
     assets = model.assets
     if name in finder:
         return finder.members(name)
@@ -210,7 +216,7 @@ def _members(name: object, model: RiskModel, finder: GroupFinder, also_known: Se
     raise unknown_name("portfolio, group or asset", name, [*also_known, MARKET, *finder.names, *assets])
 
 
-def _by_name(portfolios: object) -> dict[object, object]:
+def _by_name(portfolios: Portfolios | Sequence[Hashable]) -> dict[Hashable, Any]:
     if isinstance(portfolios, Mapping) and portfolios and all(map(np.isscalar, portfolios.values())):
         return {"portfolio": portfolios}
     if isinstance(portfolios, pd.Series):

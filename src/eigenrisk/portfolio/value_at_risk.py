@@ -1,6 +1,6 @@
 """Value at risk and expected shortfall: the size comes from the forecast, and the shape from the history."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from numbers import Real
 from typing import NamedTuple
@@ -75,7 +75,7 @@ def _student_tails(level: float) -> Floats:
     return np.array([quantile, beyond])
 
 
-def require_level(level: object) -> None:
+def require_level(level: Hashable) -> None:
     if not (isinstance(level, Real) and 0.5 < float(level) < 1):
         raise SettingError(f"level must be a confidence between 0.5 and 1, such as 0.99, not {level!r}.")
 

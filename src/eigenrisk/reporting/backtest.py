@@ -5,11 +5,9 @@ from collections.abc import Sequence
 import pandas as pd
 
 from eigenrisk import plot
-from eigenrisk.backtesting.notes import DECIDED_BY_A_JUMP
 from eigenrisk.backtesting.result import Backtest
-from eigenrisk.data.dates import day
-from eigenrisk.errors import counted
 from eigenrisk.evaluation.verdict import p_values_against
+from eigenrisk.findings import Note, counted, day
 from eigenrisk.reporting.blocks import Block, Exhibit, Notes, Section
 from eigenrisk.reporting.tables import Table, risk_spec
 from eigenrisk.reporting.wording import period
@@ -25,7 +23,7 @@ _MODELS = {
 _NEEDS = {"HPCA": "given groups, such as sectors", "Sample": "clearly more dates in each fit than assets"}
 
 
-def backtest_section(result: Backtest, current: str, notes: Sequence[str]) -> Section:
+def backtest_section(result: Backtest, current: str, notes: Sequence[Note]) -> Section:
     """``current`` names the model that the rest of the page uses."""
     summary, dates, settings = result.summary(), result.returns.index, result.settings
     unit, hold = period(result.periods_per_year), settings["hold"]
@@ -57,12 +55,12 @@ def _described(tested: pd.Index) -> list[str]:
     return lines + [f"{name} is left out, as it needs {need}." for name, need in _NEEDS.items() if name not in tested]
 
 
-def _best(result: Backtest, notes: Sequence[str]) -> str:
+def _best(result: Backtest, notes: Sequence[Note]) -> str:
     length = counted(len(result.returns), period(result.periods_per_year))
     sentences = [f"Each model's least risky portfolio was tested on {length} that it had not seen.", result.verdict]
     if result.additive:
         sentences.append("Volatility is in the data's units a year.")
-    if jumps := [note for note in notes if DECIDED_BY_A_JUMP in note]:
+    if jumps := [note for note in notes if note.code == "deciding_jump"]:
         sentences.append(f"Take care: {jumps[0]}")
     if len(jumps) > 1:
         sentences.append("The backtest's notes name more such moves.")
@@ -98,8 +96,8 @@ def _results(result: Backtest, summary: pd.DataFrame) -> Table:
     }
     guide = (
         "Lowest first. Volatilities and any returns are annual. A p-value under 0.05 means that the gap to the "
-        "best model is unlikely to be luck. Bias is realised over forecast risk, taken date by date, so it can differ "
-        "from the ratio of the two columns. Turnover is buys plus sells, and leverage is longs plus shorts."
+        "best model is unlikely to be chance. Bias is realised over forecast risk, taken date by date, so it can "
+        "differ from the ratio of the two columns. Turnover is buys plus sells, and leverage is longs plus shorts."
     )
     if not result.additive:
         guide += " Sharpe ratios take the return on cash as zero."

@@ -2,21 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 
-import pandas as pd
-
-from eigenrisk.data.auditing import summarize
+from eigenrisk.data.auditing import finding_table
+from eigenrisk.data.panel import Panel
 from eigenrisk.data.record import how_read
-from eigenrisk.errors import counted, listing
+from eigenrisk.findings import Finding, counted, listing, summarised
 from eigenrisk.reporting.blocks import Block, Code, Notes, Section
 from eigenrisk.reporting.tables import Table
 from eigenrisk.reporting.wording import joined
 
-_ROUTINE = ("history starts late", "history ends early, as if delisted", "gap")
+_ROUTINE = ("late_start", "delisted", "gap")
 _MOST_KINDS = 4
 
 
 def data_section(
-    findings: pd.DataFrame,
+    panel: Panel,
+    findings: list[Finding],
     inputs: Mapping[str, object],
     notes: Mapping[str, Sequence[str]],
     settings: Sequence[str],
@@ -26,12 +26,12 @@ def data_section(
     read = [f"{name}: {' '.join(lines)}" for name, given in inputs.items() if (lines := how_read(given))]
     blocks: list[Block] = [
         Notes("How the files were read", read),
-        Notes("What the audit found", summarize(findings)),
+        Notes("What the audit found", summarised(findings)),
     ]
     if len(findings):
         columns = {"date": ("Date", ""), "what": ("Finding", ""), "action": ("What was done", "")}
         guide = "One row for each finding. Whatever was kept though it looks wrong is worth checking at its source."
-        blocks.append(Table("Audit of the data", guide, findings.set_index("asset"), columns))
+        blocks.append(Table("Audit of the data", guide, finding_table(findings, panel).set_index("asset"), columns))
     blocks += [
         *(Notes(f"{part}: left out or assumed", lines) for part, lines in notes.items()),
         Notes("Settings", settings),
@@ -41,15 +41,14 @@ def data_section(
     return Section("Data", lead, blocks, {"Data": _answer(findings)})
 
 
-def _answer(findings: pd.DataFrame) -> str:
-    if findings.empty:
+def _answer(findings: list[Finding]) -> str:
+    if not findings:
         return "The audit found nothing wrong."
-    kinds = findings["what"].str.partition(":")[0]
-    faults, ragged = findings[~kinds.isin(_ROUTINE)], findings.loc[kinds.isin(_ROUTINE), "asset"].nunique()
-    parts = []
-    for kind, rows in faults.groupby(kinds, sort=False):
-        names = listing(rows["asset"].dropna().unique(), 2) or counted(len(rows), "case")
-        parts.append(f"{kind} ({names})")
+    faults = [each for each in findings if each.code not in _ROUTINE]
+    ragged, parts = len({each.asset for each in findings if each.code in _ROUTINE}), []
+    for fault in dict.fromkeys(each.fault for each in faults):
+        assets = [each.asset for each in faults if each.fault == fault]
+        parts.append(f"{fault} ({listing(dict.fromkeys(filter(None, assets)), 2) or counted(len(assets), 'case')})")
     if len(parts) > _MOST_KINDS:
         parts[_MOST_KINDS:] = [counted(len(parts) - _MOST_KINDS, "other kind")]
     answer = "The audit found no suspect values."

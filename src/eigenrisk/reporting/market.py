@@ -10,10 +10,11 @@ import pandas as pd
 from eigenrisk.components.principal import Components, pca
 from eigenrisk.data.completion import standardise
 from eigenrisk.data.panel import Panel
-from eigenrisk.errors import EigenriskError, counted, listing
+from eigenrisk.errors import EigenriskError
 from eigenrisk.estimators.hpca import HPCA
+from eigenrisk.findings import Note
 from eigenrisk.hierarchy.clustering import ward_clusters
-from eigenrisk.hierarchy.levels import Hierarchy
+from eigenrisk.hierarchy.levels import Groups, Hierarchy
 from eigenrisk.hierarchy.orderings import Dendrogram, dendrogram, order_assets
 from eigenrisk.hierarchy.sample import SortedReturns
 from eigenrisk.model.curves import maturities
@@ -28,7 +29,7 @@ def seasoned(panel: Panel) -> Panel:
     if not 0 < short.mean() < 0.5:
         return panel
     names = panel.assets[short]
-    note = f"Left out {counted(len(names), 'asset')} with returns on under half of the dates: {listing(names)}."
+    note = Note("short_history", t"Left out {names:count} with returns on under half of the dates: {names:assets}.")
     return panel.columns(~short).noting(note)
 
 
@@ -39,7 +40,7 @@ class Market:
     taxonomy: Hierarchy | None
 
     @classmethod
-    def of(cls, live: Panel, groups: object) -> Self:
+    def of(cls, live: Panel, groups: Groups | None) -> Self:
         # In a covariance matrix, a maturity that exists only in calm years would put a kink in every component.
         panel = seasoned(live) if live.additive else live
         return cls(panel, None if groups is None else Hierarchy.matched(groups, panel.assets))

@@ -1,6 +1,6 @@
 """The report: from returns to one HTML file."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -8,13 +8,16 @@ from os import PathLike
 from eigenrisk import __version__
 from eigenrisk.backtesting import walk_forward
 from eigenrisk.backtesting.schedule import Schedule, default_hold, default_window
-from eigenrisk.data.auditing import audit
+from eigenrisk.data.auditing import findings_in
 from eigenrisk.data.examination import examine
-from eigenrisk.data.panel import Panel
+from eigenrisk.data.panel import Panel, Returns
 from eigenrisk.data.record import how_read
 from eigenrisk.data.universe import usable
-from eigenrisk.errors import DataError, SettingError, counted
+from eigenrisk.data.weights import ByAsset
+from eigenrisk.errors import DataError, SettingError
 from eigenrisk.estimators.default import fit
+from eigenrisk.findings import Note, counted
+from eigenrisk.hierarchy.levels import Groups
 from eigenrisk.portfolio.decomposition import risk
 from eigenrisk.portfolio.proxies import Uncovered
 from eigenrisk.reporting.backtest import backtest_section
@@ -36,7 +39,7 @@ class Report:
     scope: str
     notice: str
     sections: Sequence[Section]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     """How the inputs were read, and whatever was dropped or assumed."""
 
     @property
@@ -64,10 +67,10 @@ class Report:
 
 
 def report(
-    returns: object,
-    groups: object = None,
-    holdings: object = None,
-    benchmark: object = None,
+    returns: Returns,
+    groups: Groups | None = None,
+    holdings: ByAsset | None = None,
+    benchmark: ByAsset | None = None,
     *,
     uncovered: Uncovered = "error",
     window: int | None = None,
@@ -116,11 +119,11 @@ def report(
     live = usable(panel)
     market = Market.of(live, groups)
 
-    def own(notes: Sequence[str]) -> list[str]:
+    def own(notes: Sequence[Note]) -> list[Note]:
         return [note for note in notes if note not in panel.notes]
 
     notes = {"Risk model": own(model.notes), "Structure and components": own(market.panel.notes)}
-    remarks: list[str] = []
+    remarks: list[Note] = []
 
     def tested() -> Section:
         if not backtest:
@@ -164,8 +167,7 @@ def report(
     ]
     chosen = {"uncovered": uncovered, "window": window, "hold": hold, "long_only": long_only, "backtest": backtest}
     command = command or _call(inputs, chosen | {"periods_per_year": periods_per_year})
-    findings = audit(returns, periods_per_year)
-    sections.append(data_section(findings, inputs, notes, settings, command))
+    sections.append(data_section(panel, findings_in(panel), inputs, notes, settings, command))
 
     scope = f"{counted(len(panel.assets), 'asset')}, over {span(panel)}."
     if len(live.assets) < len(panel.assets):
@@ -175,7 +177,7 @@ def report(
         *panel.notes,
         *(held.notes if held else ()),
     ]
-    said += [f"{part}: {note}" for part, lines in (notes | {"Backtest": remarks}).items() for note in lines]
+    said += [note.prefixed(f"{part}: ") for part, lines in (notes | {"Backtest": remarks}).items() for note in lines]
     return Report(str(title), scope, notice, sections, tuple(dict.fromkeys(said)))
 
 
@@ -190,7 +192,7 @@ def _latest(panel: Panel, window: int | None, hold: int | str | None) -> Panel:
     return panel if window is None and usual >= count // 2 else panel.rows(count - rows, count)
 
 
-def _call(inputs: dict[str, object], settings: dict[str, object]) -> str:
+def _call(inputs: Mapping[str, object], settings: dict[str, object]) -> str:
     defaults = report.__kwdefaults__ or {}
     given = [f"{name.lower()}={name.lower()}" for name, frame in list(inputs.items())[1:] if frame is not None]
     given += [f"{name}={value!r}" for name, value in settings.items() if value != defaults[name]]

@@ -1,10 +1,12 @@
 """The section on the user's portfolio."""
 
+from collections.abc import Callable, Hashable
+
 import numpy as np
 import pandas as pd
 
 from eigenrisk import plot
-from eigenrisk.errors import counted
+from eigenrisk.findings import counted
 from eigenrisk.plot.portfolio import Split
 from eigenrisk.portfolio.decomposition import SPECIFIC, Risk, largest
 from eigenrisk.reporting.blocks import Block, Exhibit, Headlines, Notes, Section
@@ -70,12 +72,12 @@ def _answers(risk: Risk) -> dict[str, str]:
 
 
 def _sources(risk: Risk, prefix: str) -> str:
-    def leading(table: pd.DataFrame, name: str = "{}") -> str:
+    def leading(table: pd.DataFrame, name: Callable[[Hashable], str] = str) -> str:
         shares = table[f"{prefix}risk_share"].nlargest(3)
         shares = shares[shares >= min(_WORTH_NAMING, shares.iloc[0])]
-        return joined([f"{name.format(each)} ({share:.0%})" for each, share in shares.items() if share > 0])
+        return joined([f"{name(each)} ({share:.0%})" for each, share in shares.items() if share > 0])
 
-    factors = leading(risk.by_factor, "“{}”").replace(f"“{SPECIFIC}”", "asset-specific risk")
+    factors = leading(risk.by_factor, lambda factor: "asset-specific risk" if factor == SPECIFIC else f"“{factor}”")
     if not factors:
         return ""
     groups = f" By group: {leading(risk.by_group)}." if len(risk.by_group) > 1 else ""

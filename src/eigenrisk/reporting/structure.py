@@ -5,8 +5,9 @@ from dataclasses import replace
 import pandas as pd
 
 from eigenrisk import plot
-from eigenrisk.errors import counted
+from eigenrisk.findings import counted
 from eigenrisk.hierarchy.comparison import compare_groups
+from eigenrisk.hierarchy.levels import Groups
 from eigenrisk.model.risk_model import RiskModel
 from eigenrisk.plot.chart import Chart
 from eigenrisk.reporting.blocks import Block, Exhibit, Section, SideBySide
@@ -61,6 +62,6 @@ def structure_section(market: Market, model: RiskModel) -> Section:
     return Section("Structure", lead, blocks)
 
 
-def _map(market: Market, how: str, order: pd.Index, groups: object) -> Chart:
+def _map(market: Market, how: str, order: pd.Index, groups: Groups | None) -> Chart:
     chart = plot.correlation.chart(market.complete, order, groups=groups)
     return replace(chart, title=f"{chart.title}, {how}")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from eigenrisk.data.dates import day
+from eigenrisk.findings import day
 from eigenrisk.writing import csv_text
 
 _MOST_SHOWN, _MOST_SAVED = 600, 10_000

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from eigenrisk.data.dates import day
 from eigenrisk.data.panel import Panel
-from eigenrisk.errors import counted
+from eigenrisk.findings import counted, day
 
 NAMES = (
     "Names are read from the data: “A + B” move together, “A vs B” rises when A beats B, “Short A” rises when A "

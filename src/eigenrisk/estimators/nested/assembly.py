@@ -6,12 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from eigenrisk.components.group_labels import label_inside
-from eigenrisk.errors import listing
 from eigenrisk.estimators.base import Estimate, Evidence
 from eigenrisk.estimators.naming import names_and_signs, numbered
 from eigenrisk.estimators.nested.factors import Factors, GroupFactors
 from eigenrisk.estimators.nested.recency import Recency
 from eigenrisk.estimators.nested.variances import minor_variances
+from eigenrisk.findings import listing
 from eigenrisk.hierarchy.levels import Level
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.linalg.blocks import BlockDiagonal, bordered, rescaled

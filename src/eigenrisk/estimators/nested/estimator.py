@@ -6,12 +6,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from eigenrisk.errors import SettingError, counted, listing, require_choice, require_count
+from eigenrisk.errors import SettingError, require_choice, require_count
 from eigenrisk.estimators.base import Estimate, Estimator, Evidence
 from eigenrisk.estimators.naming import continued
 from eigenrisk.estimators.nested import assembly, calibration, factors, links, variances
 from eigenrisk.estimators.nested.cleaning import clean, per_period
 from eigenrisk.estimators.nested.recency import Recency
+from eigenrisk.findings import Note
 from eigenrisk.linalg.blocks import BlockDiagonal
 from eigenrisk.linalg.threads import one_thread
 from eigenrisk.model.risk_model import COMMON_BETA
@@ -74,7 +75,7 @@ class NestedFactors(Estimator):
         return step not in self.without
 
     def estimate(self, evidence: Evidence) -> Estimate:
-        n_assets, notes = len(evidence.panel.assets), list[str]()
+        n_assets, notes = len(evidence.panel.assets), list[Note]()
         clustered = evidence.hierarchy is None and n_assets >= 4
         if clustered:
             counts = tuple(max(2, n_assets // size) for size in _CLUSTER_SIZES)
@@ -83,7 +84,7 @@ class NestedFactors(Estimator):
         with one_thread(unless=evidence.panel.values.size > _THREADS_FROM):
             return continued(self._estimate(evidence, clustered, notes), evidence)
 
-    def _estimate(self, evidence: Evidence, clustered: bool, notes: list[str]) -> Estimate:
+    def _estimate(self, evidence: Evidence, clustered: bool, notes: list[Note]) -> Estimate:
         panel, hierarchy = evidence.panel, evidence.hierarchy
         levels = hierarchy.levels[: self.depth] if hierarchy else ()
         recency = Recency.of(len(panel.values), panel.periods_per_year, self.slow_months, self.fast_months)
@@ -95,7 +96,7 @@ class NestedFactors(Estimator):
         if cleaned.wild.any():
             names = panel.assets[cleaned.wild]
             notes.append(
-                f"Clipped extreme returns, which count in part, for {counted(len(names), 'asset')}: {listing(names)}."
+                Note("clipped", t"Clipped extreme returns, which count in part, for {names:count}: {names:assets}.")
             )
 
         wide, shares = factors.market_wide(cleaned)
@@ -106,7 +107,12 @@ class NestedFactors(Estimator):
         if hierarchy and (moves := links.parted(hierarchy, twins)):
             hierarchy = hierarchy.take(np.array([moves.get(asset, asset) for asset in range(len(z))]))
             levels = hierarchy.levels[: self.depth]
-            notes.append(f"Modelled in the group of a near-identical asset: {listing(panel.assets[sorted(moves)])}.")
+            notes.append(
+                Note(
+                    "regrouped",
+                    t"Modelled in the group of a near-identical asset: {panel.assets[sorted(moves)]:assets}.",
+                )
+            )
         grouped = levels if self._does("group_factors") else ()
         groups, weak = factors.take_minor(
             residuals, weights, grouped, clustered=clustered, weak=self._does("weak_factors")
@@ -127,7 +133,9 @@ class NestedFactors(Estimator):
 
         ratio = calibration.shortfall(returns, cleaned, gaps, wide, in_market, recency)
         if not in_market.all():
-            notes.append(f"Too quiet to be calibrated with the market: {listing(panel.assets[~in_market])}.")
+            notes.append(
+                Note("quiet", t"Too quiet to be calibrated with the market: {panel.assets[~in_market]:assets}.")
+            )
         last = found.structure.n_core
         return Estimate(
             calibration.with_common_beta(found.structure, in_market, ratio, panel.additive),
