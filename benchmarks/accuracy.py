@@ -12,7 +12,7 @@ import pandas as pd
 from common import judge, publish, shared_folder
 
 import eigenrisk as er
-from eigenrisk.estimators.nested.estimator import STEPS
+from eigenrisk.estimators.nested.constants import STEPS
 
 QUICK_CASES = ("sp500", "crisis", "ftse", "industries")
 

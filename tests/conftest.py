@@ -1,5 +1,4 @@
 import os
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -10,9 +9,9 @@ from hypothesis import settings
 from scipy import sparse
 
 import eigenrisk as er
+from eigenrisk.estimators.base import Estimate
 from eigenrisk.linalg.blocks import BlockDiagonal
 from eigenrisk.linalg.covariance import FactorCovariance
-from eigenrisk.model.risk_model import COMMON_BETA
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -74,8 +73,10 @@ def _calibrated():
     local = sparse.csc_array((rng.uniform(0.5, 1.5, 60), (np.arange(60), sectors.codes)))
     remainder = BlockDiagonal(rng.uniform(1e-4, 4e-4, 60))
     structure = FactorCovariance(core, covariance, local, np.full(local.shape[1], 4e-5), remainder)
-    factors = pd.Index(["Market", "Style", COMMON_BETA, *sectors.names], name="factor")
-    return replace(base, structure=structure, factors=factors, scores=rng.normal(size=(400, len(factors))))
+    factors, count = ["Market", "Style", "Market (beta of one)", *sectors.names], len(sectors.names)
+    roles, parents = ["market", "statistical", "calibration", *["group"] * count], [-1, -1, 0, *[0] * count]
+    found = Estimate(structure, factors, rng.normal(size=(400, len(factors))), base.hierarchy, (), roles, parents)
+    return found.model(base.history, base.estimator, base.settings)
 
 
 @pytest.fixture

@@ -1,11 +1,12 @@
 import csv
 import io
+import re
 
 import pandas as pd
 import pytest
 
 import eigenrisk as er
-from eigenrisk.writing import csv_text, whole_file, write_csv
+from eigenrisk.writing import as_text, as_written, csv_text, whole_file, write_csv
 
 NAMES = ["=1+1", "+A", "-B", "@SUM(A1)", "'=quoted", "'plain", "Nestlé", "NA", "007", 'a,"b"']
 
@@ -42,3 +43,10 @@ def test_impossible_targets_are_explained(tmp_path):
     for path, message in ((tmp_path / "no" / "out.csv", "does not exist"), (tmp_path, "is a folder")):
         with pytest.raises(er.DataError, match=message):
             write_csv(pd.Series([1]), path)
+
+
+@pytest.mark.parametrize("name", ["A;=1+1", "A\r=1+1", "A\n@B", "A\t-1", 'A;"=1', "A;'=1", "A; +1;=2"])
+def test_no_separator_can_start_a_formula(name):
+    text = csv_text(pd.Series([1], [name]))
+    assert not re.search(r'[;\t\r\n][\s"]*[=+\-@]', text)
+    assert as_written(as_text(name)) == name

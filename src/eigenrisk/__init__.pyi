@@ -38,7 +38,7 @@ from .io.reading import read_returns as read_returns
 from .io.reading import read_table as read_table
 from .io.reading import to_returns as to_returns
 from .model.risk_model import RiskModel as RiskModel
-from .model.storage import load as load
+from .model.risk_model import load as load
 from .optimization.portfolios import max_sharpe as max_sharpe
 from .optimization.portfolios import min_tracking_error as min_tracking_error
 from .optimization.portfolios import min_variance as min_variance

@@ -1,6 +1,9 @@
 """How results print, in a terminal and in a notebook."""
 
+import sys
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from html import escape
 
 import pandas as pd
@@ -27,3 +30,21 @@ class Displayed(ABC):
 
 def _number(value: float) -> str:
     return f"{value:.4g}"
+
+
+@contextmanager
+def progress_bar(description: str, shown: bool | None = None) -> Iterator[Callable[[int, int], None]]:
+    """A bar on standard error, and a function of (done, total) that moves it.
+
+    By default it shows on a terminal alone, and vanishes when done.
+    """
+    if not (sys.stderr.isatty() if shown is None else shown):
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=not shown) as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

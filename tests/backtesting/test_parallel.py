@@ -5,13 +5,14 @@ import socket
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import eigenrisk as er
-from eigenrisk.backtesting import parallel as execution
+from eigenrisk.backtesting import parallel
 
 SETTINGS = {"window": 100, "hold": 40, "cost": 0.001}
 
@@ -46,67 +47,40 @@ def test_a_pool_is_used_when_asked_for_and_not_for_a_small_run(clean):
     assert process_ids(clean) == {os.getpid()}
 
 
-@pytest.mark.parametrize(
-    ("seconds", "remaining", "n_jobs", "threads", "place"),
-    [
-        ([1.0], 23, 2, True, "here"),
-        ([1.0, 0.06], 22, 2, False, "here"),
-        ([1.0, 0.06], 22, 2, True, "threads"),
-        ([1.0, 0.06], 22, 1, True, "here"),
-        ([1.0, 0.06], 200, 2, True, "processes"),
-        ([30.0], 2, 2, False, "processes"),
-        ([30.0], 1, 2, True, "here"),
-    ],
-)
-def test_when_more_workers_pay(seconds, remaining, n_jobs, threads, place):
-    assert execution._quickest(seconds, remaining, n_jobs, threads) == place
+def test_a_large_run_goes_to_a_pool_unasked(clean, monkeypatch):
+    monkeypatch.setattr(parallel, "_POOL_FROM", 0)
+    assert os.getpid() not in process_ids(clean)
+    assert process_ids(clean, n_jobs=1) == {os.getpid()}
 
 
-def move_to(place, monkeypatch):
-    monkeypatch.setattr(execution, "_quickest", lambda seconds, left, n_jobs, _: "here" if n_jobs == 1 else place)
-
-
-@pytest.mark.parametrize("place", ["threads", "processes"])
-def test_a_run_can_move_part_of_the_way(market, monkeypatch, place):
-    move_to(place, monkeypatch)
+def test_a_pool_gives_the_default_model_to_the_last_bit(market):
     (returns, groups), estimators = market, {"own": er.NestedFactors(), "hpca": er.HPCA()}
     settings = SETTINGS | {"hold": 10, "groups": groups, "max_weight": pd.Series(0.2, returns.columns)}
-    assert_same(*(er.backtest(returns, estimators, n_jobs=jobs, **settings) for jobs in (1, None)))
+    assert_same(*(er.backtest(returns, estimators, n_jobs=jobs, **settings) for jobs in (1, 2)))
 
 
-def test_a_users_code_never_runs_on_a_thread(clean, monkeypatch):
-    offered = []
-    monkeypatch.setattr(execution, "_THREADS_FROM", 0)
-    monkeypatch.setattr(execution, "_quickest", lambda *arguments: offered.append(arguments[-1]) or "here")
-    subclass = type("Own", (er.Sample,), {})()
-    for settings in (
-        {},
-        {"estimators": subclass},
-        {"estimators": pd.DataFrame.cov},
-        {"portfolio": lambda m: m.volatilities},
-    ):
-        er.backtest(clean, **{"estimators": er.Sample(), "window": 100, "hold": 500} | settings)
-    assert offered == [True, False, False, False]
+def test_workers_end_with_a_terminated_run(tmp_path):
+    code = (
+        "import os, time, eigenrisk as er\n"
+        "def slow(past):\n    print(os.getpid(), flush=True); time.sleep(60)\n"
+        "er.backtest(er.simulate(5, 200)[0], slow, n_jobs=2)"
+    )
+    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as run:
+        assert int(run.stdout.readline()) != run.pid
+        run.terminate()
+        run.communicate(timeout=30)  # the pipe closes only when every worker has gone
 
 
-def test_interrupted_threads_stop_and_leave_the_process_as_it_was(clean, monkeypatch):
-    move_to("threads", monkeypatch)
-    before, started, work = (threadpool_info(), threading.active_count()), [], execution._work
-    monkeypatch.setattr(execution, "_work", lambda plans, task: started.append(task) or work(plans, task))
-
-    def interrupt(done, total):
-        if done == 2:
-            raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        er.backtest(clean, er.NestedFactors(), window=100, hold=1, progress=interrupt)
-    assert 0 < len(started) < 50
-    assert threading.active_count() <= before[1]
-    assert all(pool in threadpool_info() for pool in before[0])
+def test_fits_in_several_threads_leave_the_blas_as_it_was():
+    with threadpool_limits(2, "blas"):
+        before = threadpool_info()
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(lambda seed: er.fit(*er.simulate(30, 200, seed)), range(16)))
+        assert all(each in threadpool_info() for each in before)
 
 
 def test_an_estimator_that_cannot_travel_stays_here_by_default(clean, monkeypatch):
-    move_to("processes", monkeypatch)
+    monkeypatch.setattr(parallel, "_POOL_FROM", 0)
     lock = threading.Lock()
     estimators = {"own": lambda past: lock and past.cov()}
     assert_same(*(er.backtest(clean, estimators, n_jobs=jobs, **SETTINGS) for jobs in (1, None)))
@@ -126,7 +100,7 @@ def test_progress_and_interruption(clean, n_jobs, capsys):
     er.backtest(clean, line_up(), n_jobs=n_jobs, progress=lambda *counts: calls.append(counts), **SETTINGS)
     assert calls == [(0, 6), (2, 6), (4, 6), (6, 6)]
     er.backtest(clean, line_up(), n_jobs=n_jobs, progress=True, **SETTINGS)
-    assert capsys.readouterr().err.endswith("6/6 fits\n")
+    assert "6/6" in capsys.readouterr().err
 
     def interrupt(done, total):
         if done:

@@ -94,3 +94,12 @@ def test_names_that_the_terminal_cannot_show(tmp_path, monkeypatch):
     monkeypatch.setattr("sys.stdout", io.TextIOWrapper(written := io.BytesIO(), "cp1252", write_through=True))
     main(["cluster", str(tmp_path / "prices.csv")])
     assert b"\\u30c8" in written.getvalue()
+
+
+def test_no_file_in_an_input_folder_is_overwritten(prices, tmp_path, capsys):
+    for name in prices:
+        prices[[name]].to_csv(tmp_path / f"{name}.csv")
+    before = (tmp_path / "A.csv").read_bytes()
+    with pytest.raises(SystemExit):
+        main(["pca", str(tmp_path), "-o", str(tmp_path / "A.csv")])
+    assert "one of the inputs" in capsys.readouterr().err and (tmp_path / "A.csv").read_bytes() == before

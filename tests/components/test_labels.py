@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import eigenrisk as er
-from eigenrisk.components.labels import label_components
+from eigenrisk.components.labels import label_components as labels_of
 from eigenrisk.data.names import distinct
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.model.curves import maturities
@@ -17,6 +17,10 @@ GROUPS = pd.DataFrame(
     [f"{industry}-{letter}" for industry in INDUSTRIES for letter in "ABCDEFGHIJ"],
 )
 SHAPES = ["Level", "Slope", "Curvature"]
+
+
+def label_components(*arguments):
+    return [label.text for label in labels_of(*arguments)]
 
 
 def label(vector, groups=GROUPS):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import eigenrisk as er
-from eigenrisk.estimators.nested.estimator import STEPS
+from eigenrisk.estimators.nested.constants import STEPS
 
 
 @pytest.fixture

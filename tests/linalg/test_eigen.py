@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from eigenrisk.linalg.eigen import gram_eigenpairs, positive_signs, symmetric_eigenpairs
 from eigenrisk.linalg.random_matrix import count_above_edge, signal_share
-from eigenrisk.linalg.subspace import leading, leading_correlated
+from eigenrisk.linalg.subspace import leading
 
 
 @given(st.integers(2, 90), st.integers(1, 90), st.none() | st.integers(1, 12))
@@ -66,9 +66,9 @@ def test_several_sets_of_weights_share_their_passes(n_assets):
 def test_leading_components_of_a_correlation_matrix(n_assets):
     x = spiked([200, 60], n_assets, 300)[0] * np.linspace(0.01, 5, n_assets)[:, None]
     roots = np.sqrt(np.linspace(1, 2, 300) / 450)
-    spread, found = leading_correlated((x * roots)[None], roots, 2, passes=4)
-    np.testing.assert_allclose(spread[0, :, 0], np.sqrt(x**2 @ roots**2), rtol=1e-6)
-    unit = x * roots / spread[0]
+    unit = x * roots / np.sqrt(x**2 @ roots**2)[:, None]
+    found = leading(np.array([unit, unit[::-1]]), None, 2, passes=4)
+    np.testing.assert_allclose(found.values[1], found.values[0])
     np.testing.assert_allclose(found.values[0], np.linalg.eigvalsh(unit @ unit.T)[:-3:-1], rtol=1e-3)
     np.testing.assert_allclose(found.series[0], found.vectors[0].T @ unit, atol=1e-9)
 

@@ -30,7 +30,8 @@ def model(market):
     structure = replace(base.structure, local_loadings=local, local_variances=rng.uniform(0, 1e-4, 5))
     factors = base.factors.append(pd.Index(["=local", *"bcde"], name="factor"))
     settings = {"half_lives": (0.25, np.inf), "depth": np.int64(2), "blocks": None}
-    return replace(base, structure=structure, factors=factors, scores=rng.normal(size=(120, 8)), settings=settings)
+    table = {"factors": factors, "roles": np.r_[base.roles, ["style"] * 5], "parents": np.r_[base.parents, -1:4]}
+    return replace(base, structure=structure, scores=rng.normal(size=(120, 8)), settings=settings, **table)
 
 
 def arrays(model):
@@ -52,7 +53,8 @@ def round_trip(model, folder):
         check_column_type=model.assets.dtype != "category",
         check_categorical=False,
     )
-    pd.testing.assert_index_equal(loaded.factors, model.factors)
+    pd.testing.assert_frame_equal(loaded.factor_table, model.factor_table)
+    assert [vars(note) for note in loaded.notes] == [vars(note) for note in model.notes]
     assert list(map(repr, loaded.assets)) == list(map(repr, model.assets))
     for name in ("estimator", "settings", "notes", "periods_per_year", "as_of"):
         assert getattr(loaded, name) == getattr(model, name)
@@ -139,6 +141,41 @@ def test_an_export_replaces_an_earlier_one_but_never_the_users_files(model, tmp_
     assert (tmp_path / "groups.csv").read_text() == "mine"
 
 
+def test_an_edited_export_is_not_replaced(model, market, tmp_path):
+    model.to_csv(tmp_path)
+    with (tmp_path / "groups.csv").open("a") as file:
+        file.write("NEW,Energy,Pipelines\n")
+    before = {file: file.read_bytes() for file in tmp_path.iterdir()}
+    with pytest.raises(er.DataError, match=r"groups\.csv was edited"):
+        er.fit(*market).to_csv(tmp_path)
+    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
+
+
+def test_a_failed_export_writes_nothing_and_a_good_one_is_ordinary(model, tmp_path):
+    (tmp_path / "bad" / "scores.csv").mkdir(parents=True)
+    with pytest.raises(er.DataError, match="is a folder"):
+        model.to_csv(tmp_path / "bad")
+    assert [file.name for file in (tmp_path / "bad").iterdir()] == ["scores.csv"]
+    model.to_csv(tmp_path / "good")
+    (tmp_path / "plain").touch()
+    assert (tmp_path / "good").stat().st_mode == (tmp_path / "bad").stat().st_mode
+    assert (tmp_path / "good" / "assets.csv").stat().st_mode == (tmp_path / "plain").stat().st_mode
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda text: text.replace(b'"periods_per_year": 252', b'"periods_per_year": 52'), "changed.*manifest"),
+        (lambda text: text.replace(b'"version": 2', b'"version": 1'), "changed.*manifest"),
+        (lambda text: text + b" " * 2_000_000, "over 1 MB"),
+    ],
+)
+def test_an_edited_or_padded_manifest_is_refused(model, tmp_path, change, message):
+    model.save(tmp_path / "saved.zip")
+    with pytest.raises(er.DataError, match=message):
+        er.load(rewritten(tmp_path / "edited.zip", "manifest.json", change, tmp_path / "saved.zip"))
+
+
 def test_version_1_always_opens():
     model = er.load(VERSION_1)
     # Loadings of (1, 2, 3) with variance 4, a local (0, 1, 1) with variance 2, and a remainder that links A and C.
@@ -149,8 +186,8 @@ def test_version_1_always_opens():
     assert model.history.values[:, 2].tolist() == [0.03, 0.0, -0.02, 0.01]
 
 
-def rewritten(path, name, change):
-    with zipfile.ZipFile(VERSION_1) as source, zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as target:
+def rewritten(path, name, change, original=VERSION_1):
+    with zipfile.ZipFile(original) as source, zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as target:
         for member in source.namelist():
             target.writestr(member, change(source.read(member)) if member == name else source.read(member))
     return path
@@ -160,7 +197,7 @@ def test_newer_edited_and_foreign_files(tmp_path):
     path = tmp_path / "model.zip"
     assert er.load(rewritten(path, None, None)).estimator == "Example"
     for name, change, message in [
-        ("manifest.json", lambda text: json.dumps({**json.loads(text), "version": 2}), "version 2.*Upgrade"),
+        ("manifest.json", lambda text: json.dumps({**json.loads(text), "version": 99}), "version 99.*Upgrade"),
         ("manifest.json", lambda text: json.dumps({**json.loads(text), "units": {}}), "damaged"),
         ("manifest.json", lambda text: "[]", "not a model file"),
         ("loadings.parquet", lambda data: data + b" ", "changed since it was saved, in loadings"),
@@ -196,7 +233,7 @@ def test_an_interrupted_save_leaves_the_old_file(model, tmp_path, monkeypatch):
         raise KeyboardInterrupt
 
     (tmp_path / "model.zip").write_bytes(b"old")
-    monkeypatch.setattr(storage, "_manifest_text", interrupt)
+    monkeypatch.setattr(storage, "manifest_text", interrupt)
     with pytest.raises(KeyboardInterrupt):
         model.save(tmp_path / "model.zip")
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import eigenrisk as er
-from eigenrisk.optimization import active_set, interior_point, portfolios
+from eigenrisk.optimization import active_set, interior_point, problem
 
 
 def by_cvxpy(model, benchmark=None, gains=None, **limits):
@@ -35,8 +35,7 @@ def by_cvxpy(model, benchmark=None, gains=None, **limits):
         rules.append(cp.norm1(w - k * limits["current"].to_numpy()) <= k * limits["max_turnover"])
     active = w if benchmark is None else w - benchmark.to_numpy()
     risk = cp.quad_form(active, cp.psd_wrap(covariance * (1 / covariance.diagonal()).sum()))
-    problem = cp.Problem(cp.Minimize(risk), rules)
-    problem.solve(cp.CLARABEL, tol_gap_abs=1e-11, tol_gap_rel=1e-11, tol_feas=1e-11)
+    cp.Problem(cp.Minimize(risk), rules).solve(cp.CLARABEL, tol_gap_abs=1e-11, tol_gap_rel=1e-11, tol_feas=1e-11)
     return None if w.value is None else w.value / w.value.sum()
 
 
@@ -226,7 +225,7 @@ def test_a_singular_model_gives_no_riskless_portfolio(market):
 
 @pytest.mark.parametrize("answer", [None, np.full(60, 0.5), np.full(60, np.nan)])
 def test_a_failed_solve_returns_no_weights(calibrated, monkeypatch, answer):
-    monkeypatch.setattr(portfolios, "least_variance", lambda *_: answer)
+    monkeypatch.setattr(problem, "least_variance", lambda *_: answer)
     with pytest.raises(er.NumericalError, match="did not converge"):
         er.min_variance(calibrated, long_only=True, max_leverage=1.5)
 
@@ -246,14 +245,14 @@ def test_the_active_set_finds_the_optimum_of_all_assets(monkeypatch, estimator, 
         "turnover": {"max_turnover": 0.5, "current": current},
         "factor": {"factor_bounds": {model.factors[1]: (model.loadings.iloc[:, 1].quantile(0.8), None)}},
     }[case] | {"long_only": True}
-    for name, value in {"_FIRST_CANDIDATES": 2, "_SPARE": 1, "_WORTH_SCREENING": 0}.items():
+    for name, value in {"_FIRST_CANDIDATES": 2, "_SPARE": 1, "_ACTIVE_SET_FROM": 0}.items():
         monkeypatch.setattr(active_set, name, value)
     ours = er.max_sharpe(model, gains, **limits) if sharpe else er.min_variance(model, **limits)
     np.testing.assert_allclose(ours, by_cvxpy(model, gains=gains, **limits), atol=2e-5)
 
 
 def test_the_active_set_does_not_hide_a_conflict(monkeypatch):
-    monkeypatch.setattr(active_set, "_WORTH_SCREENING", 0)
+    monkeypatch.setattr(active_set, "_ACTIVE_SET_FROM", 0)
     model = er.fit(*er.simulate(200, 100, ragged=False))
     with pytest.raises(er.InfeasibleError, match="Energy"):
         er.min_variance(model, long_only=True, max_weight=0.01, group_bounds={"Energy": (0.9, None)})

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import eigenrisk as er
-from eigenrisk.model.risk_model import COMMON_BETA
+
+COMMON_BETA = "Market (beta of one)"
 
 
 def test_headline_figures_match_dense_algebra(model, book, index):

@@ -2,11 +2,13 @@ import numpy as np
 import pytest
 
 import eigenrisk as er
-from eigenrisk.portfolio.factors import NamedFactors
+from eigenrisk.model.factors import NamedFactors
 
 
 def test_rebasing_on_the_merged_market_changes_nothing_else(calibrated, book):
-    loadings, covariance, scores = NamedFactors.of(calibrated).rebased()
+    back = np.linalg.inv(basis := NamedFactors.of(calibrated).basis())
+    loadings, scores = calibrated.loadings.to_numpy() @ basis, calibrated.scores @ back.T
+    covariance = back @ calibrated.factor_covariance.to_numpy() @ back.T
     common = calibrated.covariance() - np.diag(calibrated.specific_variance)
     np.testing.assert_allclose(loadings @ covariance @ loadings.T, common)
     np.testing.assert_allclose(scores @ loadings.T, calibrated.scores @ calibrated.loadings.T, atol=1e-12)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from eigenrisk.data.names import distinct
 from eigenrisk.errors import DataError, SettingError
-from eigenrisk.estimators.base import Estimator, Evidence
+from eigenrisk.estimators.base import Estimate, Estimator, Evidence
 from eigenrisk.estimators.catalogue import estimator_named
 from eigenrisk.findings import counted, listing
 from eigenrisk.linalg.arrays import Floats
@@ -44,8 +44,8 @@ class Outside:
         if isinstance(found, RiskModel):
             return found if found.assets.equals(panel.assets) else found.subset(panel.assets)
         structure, portfolios = _structured(_matrix(found, panel.assets), panel.assets)
-        factors = pd.Index([f"Component {number + 1}" for number in range(structure.n_factors)], name="factor")
-        return RiskModel(structure, factors, panel, complete @ portfolios, evidence.hierarchy, name_of(self), {})
+        factors = [f"Component {number + 1}" for number in range(structure.n_factors)]
+        return Estimate(structure, factors, complete @ portfolios, evidence.hierarchy).model(panel, name_of(self), {})
 
     def _estimate(self, returns: pd.DataFrame) -> Covariance:
         if callable(self.source):

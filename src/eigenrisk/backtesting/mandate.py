@@ -1,6 +1,7 @@
 """The portfolio that each model is asked for, and how its keywords follow a changing universe."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Self
@@ -13,7 +14,6 @@ from eigenrisk.data.completion import spans
 from eigenrisk.data.panel import Panel
 from eigenrisk.data.weights import ByAsset, numbers_by_asset, positions, weight_vector
 from eigenrisk.errors import DataError, EigenriskError, InfeasibleError, SettingError, require_choice
-from eigenrisk.estimators.base import Evidence
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.hierarchy.lookup import GroupFinder
 from eigenrisk.linalg.arrays import Floats, Integers
@@ -21,9 +21,10 @@ from eigenrisk.linalg.blocks import BlockDiagonal
 from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.model.risk_model import RiskModel
 from eigenrisk.optimization.bounds import Bounds
-from eigenrisk.optimization.constraints import Constraints, ranges
+from eigenrisk.optimization.constraints import checked, ranges
 from eigenrisk.optimization.feasibility import least_turnover
-from eigenrisk.optimization.portfolios import max_sharpe, min_tracking_error, min_variance
+from eigenrisk.optimization.portfolios import bounds_on, max_sharpe, min_tracking_error, min_variance, optimal_weights
+from eigenrisk.optimization.problem import Problem, solve
 
 PORTFOLIOS = ("min_variance", "max_sharpe", "min_tracking_error")
 _ROOM = 1e-5
@@ -53,8 +54,8 @@ class Mandate:
             portfolio = getattr(portfolio, "__name__", "")
         if not callable(portfolio):
             require_choice("portfolio", portfolio, PORTFOLIOS)
-        checked, keywords = Constraints.of(constraints), dict[str, Any](constraints)
-        if checked.current is not None:
+        given, keywords = checked(constraints), dict[str, Any](constraints)
+        if "current" in given:
             raise SettingError("A backtest keeps its own holdings, starting from cash, so it takes no current=.")
         if (benchmark is not None) != (portfolio == "min_tracking_error"):
             raise SettingError(
@@ -63,9 +64,9 @@ class Mandate:
             )
         for name in ("min_weight", "max_weight"):
             if (bound := keywords.get(name)) is not None and not isinstance(bound, Real):
-                given = numbers_by_asset(bound, panel.assets, f"The bounds in {name}")
-                keywords[name] = given.set_axis(panel.assets[positions(given.index, panel.assets, name)])
-        bounds = ranges("group_bounds", checked.group_bounds) if hierarchy else {}
+                by_asset = numbers_by_asset(bound, panel.assets, f"The bounds in {name}")
+                keywords[name] = by_asset.set_axis(panel.assets[positions(by_asset.index, panel.assets, name)])
+        bounds = ranges("group_bounds", given.get("group_bounds")) if hierarchy else {}
         for name in bounds:
             GroupFinder(hierarchy).members(name)
         optional = tuple(name for name, (low, high) in bounds.items() if low <= 0 <= high)
@@ -96,58 +97,48 @@ class Mandate:
         self, model: RiskModel, past: Panel, risk_free: float, followed: Floats | None, current: Floats | None
     ) -> Floats:
         """Weights in the order of the model's assets. ``risk_free`` is the mean return on cash over the window."""
-        keywords = self._keywords(model, current)
+        keywords = self._keywords(past.assets, model.hierarchy, current)
+        if callable(self.portfolio):
+            return weight_vector(self.portfolio(model, **keywords), model.assets, fractions=not past.additive)
+        gains = None
+        if self.portfolio == "max_sharpe":
+            gains = np.nansum(past.values, axis=0) / spans(~np.isnan(past.values)).sum(axis=0) - risk_free
+        bounds = bounds_on(model, checked(keywords))
         try:
-            return self._solve(model, past, risk_free, followed, keywords)
+            return optimal_weights(model, bounds, followed, gains)
         except InfeasibleError:
-            if "max_turnover" not in keywords:
-                raise
             # Once drift has carried the holdings too far outside the other bounds, every later refit would fail too.
-            needed = least_turnover(Bounds.of(model, Constraints.of(keywords)))
-            if not needed > keywords["max_turnover"]:
+            if current is None or not (needed := least_turnover(bounds)) > keywords["max_turnover"]:
                 raise
-        return self._solve(model, past, risk_free, followed, keywords | {"max_turnover": needed + _ROOM})
+        return optimal_weights(
+            model, bounds_on(model, checked(keywords | {"max_turnover": needed + _ROOM})), followed, gains
+        )
 
-    def stand_in(self, evidence: Evidence, current: Floats | None) -> Floats:
+    def stand_in(self, past: Panel, hierarchy: Hierarchy | None, current: Floats | None) -> Floats:
         """What is held without a model: the holdings under a turnover limit, else the nearest to equal weights."""
         if current is not None and current.sum() > 0:
             return np.asarray(current / current.sum())
-        panel, count = evidence.panel, len(evidence.panel.assets)
+        count = len(past.assets)
         identity = FactorCovariance.of(np.zeros((count, 0)), np.zeros((0, 0)), BlockDiagonal(np.ones(count)))
-        blank = RiskModel(identity, pd.Index([]), panel, panel.values[:, :0], evidence.hierarchy, "", {})
-        try:
-            equal = pd.Series(1 / count, panel.assets)
-            keywords = self._keywords(blank, None)
-            keywords.pop("factor_bounds", None)
-            return min_tracking_error(blank, equal, **keywords).to_numpy()
-        except EigenriskError:  # constraints that nothing meets, which the estimators have failed on already
-            return np.full(count, 1 / count)
+        equal = np.full(count, 1 / count)
+        with suppress(EigenriskError):  # constraints that nothing meets, which the estimators have failed on already
+            bounds = Bounds.of(checked(self._keywords(past.assets, hierarchy, None)), past, hierarchy, None)
+            return solve(Problem(identity, bounds, equal))
+        return equal
 
-    def _solve(
-        self, model: RiskModel, past: Panel, risk_free: float, followed: Floats | None, keywords: dict[str, Any]
-    ) -> Floats:
-        if callable(self.portfolio):
-            return weight_vector(self.portfolio(model, **keywords), model.assets, fractions=not past.additive)
-        if self.portfolio == "min_variance":
-            return min_variance(model, **keywords).to_numpy()
-        if self.portfolio == "min_tracking_error":
-            return min_tracking_error(model, pd.Series(followed, model.assets), **keywords).to_numpy()
-        means = np.nansum(past.values, axis=0) / spans(~np.isnan(past.values)).sum(axis=0)
-        return max_sharpe(model, pd.Series(means - risk_free, model.assets), **keywords).to_numpy()
-
-    def _keywords(self, model: RiskModel, current: Floats | None) -> dict[str, Any]:
+    def _keywords(self, assets: pd.Index, hierarchy: Hierarchy | None, current: Floats | None) -> dict[str, Any]:
         keywords = dict(self.constraints)
         for name in ("min_weight", "max_weight"):
             if isinstance(bound := keywords.get(name), pd.Series):
-                present = bound[bound.index.isin(model.assets)]
+                present = bound[bound.index.isin(assets)]
                 keywords[name] = present if len(present) else None
         if self.optional_groups and isinstance(bounds := keywords["group_bounds"], Mapping):
-            finder = GroupFinder(model.hierarchy)
+            finder = GroupFinder(hierarchy)
             absent = [name for name in self.optional_groups if name not in finder]
             keywords["group_bounds"] = {name: ends for name, ends in bounds.items() if name not in absent}
         keywords.pop("max_turnover", None)
         if current is not None:
             # Assets that left the universe have to be sold, and the proceeds reinvested, whatever the limit.
             keywords["max_turnover"] = self.turnover_limit + abs(1 - current.sum())
-            keywords["current"] = pd.Series(current, model.assets)
+            keywords["current"] = pd.Series(current, assets)
         return keywords

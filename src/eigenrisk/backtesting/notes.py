@@ -75,31 +75,25 @@ def remarks(plan: Plan, refits: Sequence[Refit], tracks: Mapping[str, Track], fa
                 share = f"{len(failed):,} of {len(refits):,} windows"
                 yield Note("failed", t"{name} failed on {share}, and {stand_in} there. First on {date:date}: {error}")
         if track.ruin is not None:
-            yield (
-                Note(
-                    "ruin",
-                    t"{name} lost everything on {plan.panel.dates[plan.steps[0].trade + track.ruin]:date}. "
-                    t"Its value stays at zero, and its later returns are those of new money.",
-                )
+            yield Note(
+                "ruin",
+                t"{name} lost everything on {plan.panel.dates[plan.steps[0].trade + track.ruin]:date}. "
+                t"Its value stays at zero, and its later returns are those of new money.",
             )
         if (
             isinstance(plan.estimators[name], Outside)
             and not 1 / _OTHER_UNITS < (bias := _equal_bias(track)) < _OTHER_UNITS
         ):
-            yield (
-                Note(
-                    "other_units",
-                    f"{name} forecast {1 / bias:.3g} times the risk that equal weights had. A covariance must be "
-                    "for one period and in the unit of the returns, not annualised or in percent.",
-                )
+            yield Note(
+                "other_units",
+                f"{name} forecast {1 / bias:.3g} times the risk that equal weights had. A covariance must be "
+                "for one period and in the unit of the returns, not annualised or in percent.",
             )
         if over := int(np.count_nonzero(track.turnover[1:] > plan.mandate.turnover_limit + _NEGLIGIBLE)):
-            yield (
-                Note(
-                    "over_turnover",
-                    f"{name} traded more than max_turnover at {counted(over, 'refit')}, for changes in the "
-                    "universe, to return within the other bounds, or after drift during a lag.",
-                )
+            yield Note(
+                "over_turnover",
+                f"{name} traded more than max_turnover at {counted(over, 'refit')}, for changes in the "
+                "universe, to return within the other bounds, or after drift during a lag.",
             )
         for row, column, weight in _deciding_jumps(plan, refits, track):
             jumps.setdefault((row, column), {})[name] = weight
@@ -110,14 +104,12 @@ def remarks(plan: Plan, refits: Sequence[Refit], tracks: Mapping[str, Track], fa
     advice = " If it is right, cap the weights (max_weight, --max-weight), or screen out shells and other quiet assets."
     for (row, column), names in jumps.items():
         move = format(plan.panel.values[row, column], "+.3g" if plan.panel.additive else "+,.0%")
-        yield (
-            Note(
-                "deciding_jump",
-                t"{plan.panel.assets[column]:asset} moved {move} on {plan.panel.dates[row]:date}, and that date makes "
-                t"over {_DECIDING:.0%} of the variance of "
-                t"{listing(f'{name} (weight {weight:.0%})' for name, weight in names.items())}. If the price is wrong, "
-                t"correct it or leave the asset out.{advice if max(map(abs, names.values())) > _CONCENTRATED else ''}",
-            )
+        yield Note(
+            "deciding_jump",
+            t"{plan.panel.assets[column]:asset} moved {move} on {plan.panel.dates[row]:date}, and that date makes "
+            t"over {_DECIDING:.0%} of the variance of "
+            t"{listing(f'{name} (weight {weight:.0%})' for name, weight in names.items())}. If the price is wrong, "
+            t"correct it or leave the asset out.{advice if max(map(abs, names.values())) > _CONCENTRATED else ''}",
         )
 
 

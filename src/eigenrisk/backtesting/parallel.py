@@ -1,31 +1,29 @@
-"""Where the windows run: one by one, on threads, in a pool of processes, or on a Dask cluster."""
+"""Where the windows run: in this process, in a pool of processes, or on a Dask cluster."""
 
+import os
 import pickle
-import sys
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
-from contextlib import closing, contextmanager
-from contextvars import copy_context
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import closing, nullcontext
 from numbers import Integral
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from eigenrisk.backtesting.dask_cluster import on_cluster
+from eigenrisk.backtesting.dask_cluster import Scheduler, on_cluster
 from eigenrisk.backtesting.plan import Plan
 from eigenrisk.backtesting.refit import Refit, refits
 from eigenrisk.backtesting.schedule import Step
+from eigenrisk.display import progress_bar
 from eigenrisk.errors import SettingError
-from eigenrisk.linalg.threads import one_thread
 
-Progress = bool | Callable[[int, int], None] | None
-_POOL_SECONDS, _THREAD_SECONDS = 1.5, 0.15
-"""What it takes to start a pool, whose processes each import pandas and SciPy, and the least work worth threads."""
-_THREADS, _THREAD_GAIN = 2, 1.4
-"""More threads would mostly wait for the interpreter's lock."""
-_THREADS_FROM = 100_000
-"""Returns in a window. With fewer, too much of a refit holds that lock."""
+type Progress = bool | Callable[[int, int], None] | None
+
+_POOL_FROM = 12_000_000
+"""The work that pays for starting a pool, whose processes each import pandas and SciPy: about two seconds'."""
+_WORK_OF_A_REFIT = 40_000
+"""Work is counted in returns fitted. Every refit also costs about this many, however small it is."""
 
 
 class _Task(NamedTuple):
@@ -50,16 +48,18 @@ def _work(plans: Sequence[Plan], task: _Task) -> tuple[_Task, list[Refit]]:
     return task, list(refits(plans[task.plan], task.steps, task.names))
 
 
-def run(plans: Sequence[Plan], n_jobs: int | None, scheduler: object, progress: Progress) -> list[list[Refit]]:
+def run(
+    plans: Sequence[Plan], n_jobs: int | None, scheduler: Scheduler | None, progress: Progress
+) -> list[list[Refit]]:
     """Every plan's refits, in order. They do not depend on where they ran."""
     if n_jobs is not None and (isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or not n_jobs):
         raise SettingError(f"n_jobs must be a number of workers, or -1 for all cores, not {n_jobs!r}.")
     tasks = _tasks(plans)
     found: list[dict[int, Refit]] = [{} for _ in plans]
     done, total = 0, sum(len(plan.steps) * len(plan.estimators) for plan in plans)
-    with _reporting(progress) as report:
+    with nullcontext(progress) if callable(progress) else progress_bar("Backtest", bool(progress)) as report:
 
-        def record(task: _Task, results: Iterator[Refit] | list[Refit]) -> None:
+        def record(task: _Task, results: Iterable[Refit]) -> None:
             nonlocal done
             for at, refit in enumerate(results, task.first):
                 found[task.plan].setdefault(at, refit).outcomes.update(refit.outcomes)
@@ -75,92 +75,51 @@ def run(plans: Sequence[Plan], n_jobs: int | None, scheduler: object, progress: 
     return [[each[at] for at in range(len(each))] for each in found]
 
 
-_Record = Callable[[_Task, Iterator[Refit] | list[Refit]], None]
-_Place = Literal["here", "threads", "processes"]
+type _Record = Callable[[_Task, Iterable[Refit]], None]
 
 
 def _on_this_machine(plans: Sequence[Plan], tasks: list[_Task], n_jobs: int | None, record: _Record) -> None:
-    """Works through the tasks alone, until they show that more workers would pay."""
-    built_in = all(_is_built_in(plan) for plan in plans)
-    threads = built_in and all(_suits_threads(plan) for plan in plans)
-    # A user's code may want processes for reasons other than speed, so there n_jobs is taken at its word.
-    insists = n_jobs not in (None, 1) and not built_in and len(tasks) > 1
-    place: _Place = "processes" if insists else "here"
-    seconds: list[float] = []
-    while place == "here" and len(seconds) < len(tasks):
-        task, began = tasks[len(seconds)], time.perf_counter()
-        record(task, refits(plans[task.plan], task.steps, task.names))
-        seconds.append(time.perf_counter() - began)
-        place = _quickest(seconds, len(tasks) - len(seconds), n_jobs or -1, threads)
-    rest = tasks[len(seconds) :]
-    if place == "threads":
-        _in_threads(plans, rest, record)
-    elif place == "processes":
+    """A run stays in this process if ``n_jobs`` is 1, or if that is not given and the run is small."""
+    work = sum(
+        len(plan.estimators) * (_WORK_OF_A_REFIT + (step.cut - step.start) * len(plan.panel.assets))
+        for plan in plans
+        for step in plan.steps
+    )
+    if len(tasks) > 1 and (work >= _POOL_FROM if n_jobs is None else n_jobs != 1):
         try:
-            _in_pool(plans, rest, n_jobs or -1, record)
+            return _in_pool(plans, tasks, n_jobs or -1, record)
         except pickle.PicklingError:
-            if insists:
+            if n_jobs is not None:
                 raise SettingError("An estimator cannot be sent to other processes. Give n_jobs=1.") from None
-            _on_this_machine(plans, rest, 1, record)
-
-
-def _is_built_in(plan: Plan) -> bool:
-    modules = (type(estimator).__module__ for estimator in plan.estimators.values())
-    return not callable(plan.mandate.portfolio) and all(name.startswith("eigenrisk.estimators.") for name in modules)
-
-
-def _suits_threads(plan: Plan) -> bool:
-    """Ctrl-C waits for a thread's task, which under a turnover limit is the whole run."""
-    return not plan.mandate.limits_turnover and plan.schedule.window * len(plan.panel.assets) >= _THREADS_FROM
-
-
-def _quickest(seconds: list[float], remaining: int, n_jobs: int, threads: bool) -> _Place:
-    # The first task also pays for imports, so the quicker of the last two is the guide.
-    alone = remaining * (min(seconds[-2:]) - (_POOL_SECONDS if len(seconds) == 1 else 0))
-    if n_jobs == 1 or alone <= (_THREAD_SECONDS if threads else _POOL_SECONDS):
-        return "here"
-    from joblib import effective_n_jobs
-
-    workers = min(effective_n_jobs(n_jobs), remaining)
-    forecasts: dict[_Place, float] = {"here": alone, "processes": _POOL_SECONDS + alone / workers}
-    if threads and workers > 1:
-        forecasts["threads"] = alone / _THREAD_GAIN
-    return min(forecasts, key=forecasts.__getitem__)
-
-
-class _OwnCopy(threading.local):
-    """Each thread's own labels on the same arrays, since pandas builds an index's look-up table without a lock."""
-
-    def __init__(self, pickled: bytes, arrays: list[pickle.PickleBuffer]) -> None:
-        self.plans: Sequence[Plan] = pickle.loads(pickled, buffers=arrays)
-
-
-def _in_threads(plans: Sequence[Plan], tasks: list[_Task], record: _Record) -> None:
-    """Threads start at once, and overlap wherever NumPy works. Unlike joblib's, these are waited for on Ctrl-C."""
-    arrays: list[pickle.PickleBuffer] = []
-    own = _OwnCopy(pickle.dumps(plans, 5, buffer_callback=arrays.append), arrays)
-    # The limit on BLAS and the warning filters belong to the process, so they are set and restored here alone.
-    with one_thread(), warnings.catch_warnings(), ThreadPoolExecutor(_THREADS) as pool:
-        context = copy_context()
-        try:
-            for task, results in pool.map(lambda task: context.copy().run(_work, own.plans, task), tasks):
-                record(task, results)
-        finally:
-            pool.shutdown(cancel_futures=True)
+    for task in tasks:
+        record(task, refits(plans[task.plan], task.steps, task.names))
+    return None
 
 
 def _in_pool(plans: Sequence[Plan], tasks: list[_Task], n_jobs: int, record: _Record) -> None:
     from joblib import effective_n_jobs, parallel_config
 
-    workers = min(effective_n_jobs(n_jobs), len(tasks))
+    workers, watch = min(effective_n_jobs(n_jobs), len(tasks)), {"initializer": _end_with, "initargs": (os.getpid(),)}
     # Sending a small panel with every task is quicker than sharing it through a file.
-    with parallel_config("loky", n_jobs=workers, inner_max_num_threads=1, max_nbytes="8M"):
+    with parallel_config("loky", n_jobs=workers, inner_max_num_threads=1, max_nbytes="8M", **watch):
         try:
             _dispatch(plans, tasks, record)
         except BrokenExecutor as error:
             raise SettingError(
                 "A worker process died, most likely for lack of memory. Use fewer (n_jobs, --jobs)."
             ) from error
+
+
+def _end_with(parent: int) -> None:
+    """A parent that is killed cannot stop its workers, so each watches for that."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def _dispatch(plans: object, tasks: list[_Task], record: _Record) -> None:
@@ -172,21 +131,3 @@ def _dispatch(plans: object, tasks: list[_Task], record: _Record) -> None:
         warnings.filterwarnings("ignore", category=UserWarning, module="joblib")
         for task, results in finished:
             record(task, results)
-
-
-@contextmanager
-def _reporting(progress: Progress) -> Iterator[Callable[[int, int], None]]:
-    if callable(progress):
-        yield progress
-    elif not progress:
-        yield lambda done, total: None
-    else:
-        # One line rewritten in place works in terminals and notebooks alike, without widgets.
-        def draw(done: int, total: int) -> None:
-            bar = "#" * (30 * done // total)
-            print(f"\rBacktest [{bar:<30}] {done:,}/{total:,} fits", end="", file=sys.stderr, flush=True)
-
-        try:
-            yield draw
-        finally:
-            print(file=sys.stderr)

@@ -22,7 +22,7 @@ from eigenrisk.errors import DataError, SettingError, require_choice, require_co
 from eigenrisk.findings import Note, counted, listing
 from eigenrisk.hierarchy.levels import Groups, Hierarchy
 from eigenrisk.linalg.arrays import Floats, Integers
-from eigenrisk.optimization.constraints import Constraints
+from eigenrisk.optimization.constraints import KEYWORDS
 
 _MOST_COST = 0.1
 """A cost above a tenth of the amount traded was meant as percent or basis points."""
@@ -51,10 +51,9 @@ class Options:
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> Self:
-        own, limits = ([each.name for each in fields(kind)] for kind in (cls, Constraints))
-        own.remove("constraints")
-        require_known("setting", keywords, own + limits)
-        constraints = {name: value for name, value in keywords.items() if name in limits}
+        own = [each.name for each in fields(cls) if each.name != "constraints"]
+        require_known("setting", keywords, own + KEYWORDS)
+        constraints = {name: value for name, value in keywords.items() if name in KEYWORDS}
         return cls(**{name: value for name, value in keywords.items() if name in own}, constraints=constraints)
 
     def __post_init__(self) -> None:

@@ -78,7 +78,7 @@ def _refit(plan: Plan, step: Step, names: tuple[str, ...], current: dict[str, Fl
             outcomes[name] = Outcome(weights, score, None, model.notes)
         except Exception as error:  # a user's own estimator may raise anything
             reason = str(error) if isinstance(error, EigenriskError) else f"{type(error).__name__}: {error}"
-            outcomes[name] = Outcome(plan.mandate.stand_in(evidence, held), None, reason, ())
+            outcomes[name] = Outcome(plan.mandate.stand_in(past, evidence.hierarchy, held), None, reason, ())
     return Refit(columns, followed, outcomes, notes)
 
 

@@ -1,5 +1,7 @@
 """The walk-forward backtest."""
 
+from typing import Unpack
+
 from eigenrisk.backtesting.dask_cluster import Scheduler
 from eigenrisk.backtesting.lineup import LineUp, candidates, default_estimators
 from eigenrisk.backtesting.mandate import Portfolio
@@ -11,6 +13,7 @@ from eigenrisk.data.frames import Frame
 from eigenrisk.data.panel import Returns
 from eigenrisk.data.weights import ByAsset
 from eigenrisk.hierarchy.levels import Groups
+from eigenrisk.optimization.constraints import Constraints
 
 
 def backtest(
@@ -35,7 +38,7 @@ def backtest(
     n_jobs: int | None = None,
     scheduler: Scheduler | None = None,
     progress: Progress = None,
-    **constraints: object,
+    **constraints: Unpack[Constraints],
 ) -> Backtest:
     """Fit on a window, hold the portfolio while its weights drift, and repeat.
 
@@ -79,7 +82,7 @@ def backtest(
     periods_per_year
         Needed only where there are no dates to tell it from.
     n_jobs
-        The most cores to use, by default all. More than one is used once the run proves long enough to gain.
+        How many processes to use; -1 is one for each core. By default that, unless the run is small.
     scheduler
         The address of a Dask scheduler, or a client, to run on instead.
     progress
@@ -87,24 +90,8 @@ def backtest(
     **constraints
         The keywords of the optimisers, such as ``long_only=True`` and ``max_turnover=0.2``.
     """
-    given = {
-        "groups": groups,
-        "window": window,
-        "hold": hold,
-        "expanding": expanding,
-        "lag": lag,
-        "cost": cost,
-        "members": members,
-        "min_history": min_history,
-        "delisting_return": delisting_return,
-        "portfolio": portfolio,
-        "benchmark": benchmark,
-        "uncovered": uncovered,
-        "market": market,
-        "risk_free": risk_free,
-        "periods_per_year": periods_per_year,
-    }
-    panel, options = Options.of(given | constraints).examined(returns)
+    given = {name: value for name, value in locals().items() if name in Options.__dataclass_fields__}
+    panel, options = Options.of(given.pop("constraints") | given).examined(returns)
     if estimators is None:
         estimators = default_estimators(len(panel.assets), options.schedule().window, groups is not None)
     plan = Plan.of(panel, candidates(estimators), options)

@@ -1,5 +1,6 @@
 """The command line. A command's module loads only when it runs, which keeps ``--help`` quick."""
 
+import signal
 import sys
 from collections.abc import Sequence
 from io import TextIOWrapper
@@ -24,6 +25,8 @@ _BAD_INPUT = 2
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if arguments is None:  # run as a program, which then clears away its drafts when it is told to stop
+        signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     if isinstance(sys.stdout, TextIOWrapper):  # its encoding may lack a letter of some name
         sys.stdout.reconfigure(errors="backslashreplace")
     app = App(

@@ -11,11 +11,12 @@ from eigenrisk.backtesting.sweeping import Sweep
 from eigenrisk.backtesting.sweeping import sweep as sweep_settings
 from eigenrisk.backtesting.walk_forward import backtest
 from eigenrisk.cli.options import AS_FOUND, MODEL_HELP, Groups, Json, Prices, Reading, groups_in
-from eigenrisk.cli.output import print_json, print_line, print_notes, print_table, progress
+from eigenrisk.cli.output import print_json, print_line, print_notes, print_table
 from eigenrisk.cli.overwriting import require_not_an_input
 from eigenrisk.cli.typed import by_name, fraction
 from eigenrisk.data.panel import Panel
 from eigenrisk.data.record import how_read
+from eigenrisk.display import progress_bar
 from eigenrisk.errors import DataError, SettingError
 from eigenrisk.estimators.catalogue import estimator_named, setting_value
 from eigenrisk.io.members import read_benchmark, read_members
@@ -117,7 +118,7 @@ def run(
     max_turnover
         The most that buys and sells together may add up to at each refit.
     jobs
-        The most cores to use. By default all cores, if the run is long enough to gain.
+        How many processes to use. By default one for each core, if the run is long enough to gain.
     scheduler
         Run on the Dask cluster at this address, such as tcp://host:8786.
     """
@@ -166,7 +167,7 @@ def run(
         "portfolio": (portfolio or ("min-tracking-error" if benchmark else "min-variance")).replace("-", "_"),
     }
     result: Backtest | Sweep
-    with progress("Backtest") as report:
+    with progress_bar("Backtest") as report:
         options |= {"n_jobs": jobs, "scheduler": scheduler, "progress": report}
         if grid:
             result = sweep_settings(returns, next(iter(estimators.values()), "nested"), grid, **options)

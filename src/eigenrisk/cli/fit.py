@@ -9,8 +9,8 @@ from eigenrisk.cli.overwriting import require_not_an_input
 from eigenrisk.data.record import how_read
 from eigenrisk.estimators.catalogue import estimator_named
 from eigenrisk.estimators.default import fit
-from eigenrisk.model.risk_model import FACTORS_SHOWN
-from eigenrisk.model.storage import load
+from eigenrisk.model.export import export_csv
+from eigenrisk.model.risk_model import FACTORS_SHOWN, load
 
 
 def run(
@@ -43,7 +43,7 @@ def run(
     if output:
         fitted.save(output)
     if csv:
-        fitted.to_csv(csv)
+        export_csv(fitted, csv, [*prices, groups])
     unsaved = () if output or csv else ("Nothing was saved. To keep the model, add -o model.zip.",)
     print_notes(how_read(returns), how_read(labels), fitted.notes, unsaved)
     if json:

@@ -15,8 +15,8 @@ from eigenrisk.data.weights import positions, weight_vector
 from eigenrisk.errors import SettingError, require_count
 from eigenrisk.findings import counted
 from eigenrisk.io.expected_returns import read_expected_returns
-from eigenrisk.model.storage import load
-from eigenrisk.optimization.constraints import Range
+from eigenrisk.model.risk_model import load
+from eigenrisk.optimization.constraints import Constraints, Range
 from eigenrisk.optimization.portfolios import max_sharpe, min_tracking_error, min_variance
 from eigenrisk.portfolio.decomposition import largest, risk
 from eigenrisk.portfolio.proxies import Uncovered
@@ -100,7 +100,7 @@ def run(
     own = _bounds("--asset", asset)
     for row, (low, high) in zip(positions(pd.Index(list(own)), fitted.assets, "--asset"), own.values(), strict=True):
         lowest[row], highest[row] = lowest[row] if low is None else low, highest[row] if high is None else high
-    constraints = {
+    constraints: Constraints = {
         "long_only": long_only,
         "min_weight": pd.Series(lowest, fitted.assets),
         "max_weight": pd.Series(highest, fitted.assets),

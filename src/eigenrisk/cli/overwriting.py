@@ -3,11 +3,9 @@
 from pathlib import Path
 
 from eigenrisk.errors import SettingError
+from eigenrisk.writing import is_among
 
 
 def require_not_an_input(output: Path | None, *inputs: Path | str | None) -> None:
-    if output is None or not (target := output.expanduser()).exists():
-        return
-    paths = (Path(each).expanduser() for each in inputs if each)
-    if any(path.exists() and target.samefile(path) for path in paths):
+    if output is not None and is_among(output, inputs):
         raise SettingError(f"{output} is one of the inputs, and would be lost. Give --output another name.")

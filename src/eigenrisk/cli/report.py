@@ -8,8 +8,9 @@ from cyclopts import Parameter
 
 from eigenrisk.cli.holdings import Nav, Unit, holdings_in
 from eigenrisk.cli.options import AS_FOUND, Groups, Json, Prices, Reading, groups_in
-from eigenrisk.cli.output import print_json, print_line, print_notes, progress
+from eigenrisk.cli.output import print_json, print_line, print_notes
 from eigenrisk.cli.overwriting import require_not_an_input
+from eigenrisk.display import progress_bar
 from eigenrisk.estimators.catalogue import setting_value
 from eigenrisk.portfolio.proxies import Uncovered
 from eigenrisk.reporting.page import Report, report
@@ -62,7 +63,7 @@ def run(
     no_backtest
         Leave out the backtest, which takes most of the time.
     jobs
-        The most cores to use. By default all cores, if the run is long enough to gain.
+        How many processes to use. By default one for each core, if the run is long enough to gain.
     """
     files = {"groups": groups, "holdings": holdings, "benchmark": benchmark}
     require_not_an_input(output, *prices, *files.values())
@@ -126,7 +127,7 @@ def _steps() -> Iterator[Callable[[str, int, int], None]]:
         def moved(step: str, done: int, total: int) -> None:
             if step not in bars:
                 stack.close()
-                bars[step] = stack.enter_context(progress(step))
+                bars[step] = stack.enter_context(progress_bar(step))
             if total:
                 bars[step](done, total)
 

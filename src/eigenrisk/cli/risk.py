@@ -10,7 +10,7 @@ from eigenrisk.cli.output import print_json, print_notes, print_table
 from eigenrisk.cli.typed import by_name, fraction
 from eigenrisk.data.record import how_read
 from eigenrisk.errors import SettingError, require_count
-from eigenrisk.model.storage import load
+from eigenrisk.model.risk_model import load
 from eigenrisk.portfolio import scenarios
 from eigenrisk.portfolio.change import risk_change
 from eigenrisk.portfolio.decomposition import risk, with_the_rest

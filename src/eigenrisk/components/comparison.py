@@ -6,12 +6,12 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 import pandas as pd
 
+from eigenrisk.components.matching import best_partners, cosines_between
 from eigenrisk.components.principal import Components
 from eigenrisk.data.names import match_names
 from eigenrisk.display import Displayed
 from eigenrisk.errors import DataError, SettingError, require_count
 from eigenrisk.findings import Note, counted, listing
-from eigenrisk.linalg.arrays import Floats, Integers
 
 _ALIKE = 0.9
 
@@ -82,7 +82,7 @@ def compare_components(
         )
     left, right = one.head(count), other.head(2 * count)
     ours, theirs = left.vectors[rows >= 0], right.vectors.to_numpy()[rows[rows >= 0]]
-    cosines = cosines_between(ours.to_numpy(), theirs)
+    cosines = cosines_between(ours.to_numpy(), theirs).clip(-1, 1)
     partners = best_partners(cosines)[1]
     matched = cosines[np.arange(count), partners]
     bases = [np.linalg.qr(vectors)[0] for vectors in (ours.to_numpy(), theirs[:, :count])]
@@ -108,20 +108,6 @@ def compare_components(
         float(np.sum((bases[0].T @ bases[1]) ** 2) / bases[0].shape[1]),
         tuple(notes),
     )
-
-
-def cosines_between(first: Floats, second: Floats) -> Floats:
-    """Between each column of one and each of the other; 0 for an empty column."""
-    lengths = np.outer(np.linalg.norm(first, axis=0), np.linalg.norm(second, axis=0))
-    return np.asarray(np.clip(first.T @ second / np.where(lengths > 0, lengths, np.inf), -1, 1))
-
-
-def best_partners(cosines: Floats) -> tuple[Integers, Integers]:
-    """Rows and columns, paired one to one, with the largest sum of squared cosines."""
-    from scipy.optimize import linear_sum_assignment
-
-    rows, columns = linear_sum_assignment(cosines**2, maximize=True)
-    return rows, columns
 
 
 def _components(source: Components | Model, count: int) -> Components:

@@ -14,7 +14,7 @@ import pandas as pd
 
 from eigenrisk.components.curves import Curves, find_curves, sign_changes
 from eigenrisk.data.names import name_order
-from eigenrisk.hierarchy.levels import UNLABELLED, Hierarchy, Level
+from eigenrisk.hierarchy.levels import Hierarchy, Level
 from eigenrisk.linalg.arrays import Floats, Integers
 
 NAMED, _LEANING = 0.5, 0.25
@@ -30,23 +30,31 @@ SHAPES = ("Level", "Slope", "Curvature")
 _CELLS_AT_ONCE = 200_000
 
 
+class Label(NamedTuple):
+    text: str
+    opposite: str | None = None
+    """For a component that is only short, the name of its negative."""
+    shape: int | None = None
+    """On a single curve, its place in ``SHAPES``."""
+
+
 def label_components(
     vectors: Floats, assets: pd.Index, hierarchy: Hierarchy | None, homes: Sequence[str | None] | None = None
-) -> list[str]:
+) -> list[Label]:
     """One label for each column of ``vectors``, assets x components, largest component first.
 
     ``homes`` names the group that each component is known to lie inside, if any.
     """
     names = [str(asset) for asset in assets.tolist()]
     if len(names) == 1 or not vectors.shape[1]:
-        return names * len(vectors.T)
+        return [Label(names[0])] * len(vectors.T)
     curves = find_curves(vectors, assets)
     levels = hierarchy.levels if hierarchy else ()
     if curves and not levels and len(curves.names) > 1:
         levels = (Level(curves.codes, curves.names, np.zeros(len(curves.names), dtype=np.intp)),)
     sets = _Sets.of(names, levels, "Level" if curves else "Market")
     width = max(1, _CELLS_AT_ONCE // len(names))
-    labels: list[str] = []
+    labels: list[Label] = []
     for start in range(0, vectors.shape[1], width):
         rows = vectors[sets.order, start : start + width].T
         for parts, home in zip(sets.leading(rows), sets.homes(rows), strict=True):
@@ -83,7 +91,7 @@ class _Sets:
         preference, stands_for = [np.ones(1)], parents[0]
         for depth, level in enumerate(levels, 1):
             size, above = np.bincount(level.codes), stands_for[level.parents]
-            named = (size > 1) & (size < len(assets)) & [not name.endswith(UNLABELLED) for name in level.names]
+            named = (size > 1) & (size < len(assets)) & level.labelled
             stands_for = np.where(named, np.arange(len(size)) + len(names), above)
             names += level.names
             sizes.append(size)
@@ -135,11 +143,11 @@ class _Sets:
         inside = (held > _INSIDE * held.sum(axis=1, keepdims=True)) & (self.preference[coarsest] > 0)
         return [self.names[1 + row.index(True)] if True in row else None for row in inside.tolist()]
 
-    def describe(self, parts: list[_Part], home: str | None) -> str:
+    def describe(self, parts: list[_Part], home: str | None) -> Label:
         major = [part for part in parts if part.share >= MINOR * parts[0].share]
         share = sum(part.share for part in major)
         if not major or (share < _LEANING and self.n_coarsest and not home):
-            return "Mixed"
+            return Label("Mixed")
         if share < NAMED and self.n_coarsest:
             major = major[:2]
         common = self._common_group(major)
@@ -153,9 +161,9 @@ class _Sets:
         )
         text = f"{long} vs {short}" if long and short else long or short
         if share < NAMED:
-            return f"{home}: mixed, led by {text}" if home else f"Mixed, led by {text}"
-        text = text if long else f"Short {text}"
-        return f"{home}: {text}" if home else text
+            return Label(f"{home}: mixed, led by {text}" if home else f"Mixed, led by {text}")
+        sided = text if long else f"Short {text}"
+        return Label(f"{home}: {sided}") if home else Label(sided, None if long else text)
 
     def _common_group(self, parts: list[_Part]) -> str | None:
         first, last = min(self.starts[part.set] for part in parts), max(self.stops[part.set] for part in parts)
@@ -165,7 +173,7 @@ class _Sets:
         return self.names[group] if group else None
 
 
-def _shapes(vectors: Floats, curves: Curves) -> dict[int, str]:
+def _shapes(vectors: Floats, curves: Curves) -> dict[int, Label]:
     """Level, slope and curvature: the first components that cross zero never, once and twice along their curves."""
     leading = vectors[:, : 4 * len(SHAPES) * len(curves.names)]
     along = [leading[members] for members in curves.members]
@@ -174,7 +182,7 @@ def _shapes(vectors: Floats, curves: Curves) -> dict[int, str]:
     # A component that sits on one or two of many maturities is theirs, and no shape of the curve.
     spread = np.array([np.abs(part).sum(axis=0) ** 2 / len(part) for part in along]) > 0.35 * held
     short_end = np.array([part[: (len(part) + 2) // 3].sum(axis=0) for part in along])
-    names, found = np.array(curves.names), dict[str, int]()
+    names, found = np.array(curves.names), dict[Label, int]()
     for column, weights in enumerate(held.T):
         major = weights >= MINOR * weights.max()
         shape = changes[weights.argmax(), column]
@@ -182,9 +190,9 @@ def _shapes(vectors: Floats, curves: Curves) -> dict[int, str]:
         if shape >= len(SHAPES) or weights[alike].sum() <= _INSIDE * weights.sum():
             continue
         if len(names) == 1:
-            found.setdefault(SHAPES[shape], column)
+            found.setdefault(Label(SHAPES[shape], shape=int(shape)), column)
         elif shape or alike.sum() == 1:
             long = short_end[:, column] > 0
             sides = [" + ".join(names[side]) for side in (alike & long, alike & ~long) if side.any()]
-            found.setdefault(f"{' vs '.join(sides)}: {SHAPES[shape]}", column)
+            found.setdefault(Label(f"{' vs '.join(sides)}: {SHAPES[shape]}"), column)
     return {column: name for name, column in found.items()}

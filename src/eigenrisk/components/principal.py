@@ -69,7 +69,7 @@ class Components(Displayed):
     def labels(self) -> pd.Series:
         """What each component means, such as "Market" or "Energy vs Utilities"."""
         labels = label_components(self._vectors, self.history.assets, self.hierarchy, self.homes)
-        return pd.Series(labels, self.names, name="label")
+        return pd.Series([label.text for label in labels], self.names, name="label")
 
     @property
     def origins(self) -> pd.Series | None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from eigenrisk.components.comparison import best_partners, cosines_between
-from eigenrisk.components.labels import SHAPES, label_components
+from eigenrisk.components.labels import label_components
+from eigenrisk.components.matching import best_partners, cosines_between
 from eigenrisk.components.principal import kept, pca
 from eigenrisk.data.examination import examine
 from eigenrisk.data.panel import UNDATED, Returns
@@ -98,6 +98,7 @@ def rolling_pca(
     loadings = np.full((len(stops), len(panel.assets), count), np.nan)
     explained, ranks, cosines = np.full((3, len(stops), count), np.nan)
     labels, latest = np.full((len(stops), count), None), np.zeros((len(panel.assets), count))
+    first_shapes = np.full(count, np.nan)
     for row, stop in enumerate(stops):
         try:
             found = pca(panel.rows(stop - window, stop), count, scale=scale)
@@ -105,10 +106,11 @@ def rolling_pca(
             raise DataError(t"In the window to {panel.dates[stop - 1]:date}: {error}", code=error.code) from None
         assets, vectors = found.history.assets, found.vectors.to_numpy()
         present = panel.assets.get_indexer(assets)
-        likeness = cosines_between(latest[present], vectors)
+        likeness = cosines_between(latest[present], vectors).clip(-1, 1)
         # Small turns add up, so by cosine alone a curve's level can end in its slope's place.
-        shaped = np.isin(labels[0], SHAPES)[:, None]
-        same_shape = shaped & (labels[0][:, None] == found.labels.to_numpy()) if shaped.any() else 0
+        if not row:
+            first_shapes[: len(found)] = _shapes(vectors, assets)
+        same_shape = first_shapes[:, None] == _shapes(vectors, assets) if np.isfinite(first_shapes).any() else 0
         places, order = best_partners(np.abs(likeness) + same_shape) if row else (np.arange(len(found)),) * 2
         vectors = vectors[:, order] * np.where(likeness[places, order] < 0, -1, 1)
         latest[:, places] = 0
@@ -116,7 +118,7 @@ def rolling_pca(
         explained[row, places], ranks[row, places] = found.explained.to_numpy()[order], order + 1
         cosines[row, places] = np.abs(likeness[places, order]) if row else np.nan
         by_rank, taxonomy = order.argsort(), hierarchy and hierarchy.take(present)
-        labels[row, places[by_rank]] = label_components(vectors[:, by_rank], assets, taxonomy)
+        labels[row, places[by_rank]] = [label.text for label in label_components(vectors[:, by_rank], assets, taxonomy)]
 
     dates = panel.dates[np.array(stops) - 1]
     names = pd.Index([f"PC{rank + 1}" for rank in range(count)], name="component")
@@ -132,6 +134,11 @@ def rolling_pca(
     return RollingComponents(
         tables[0], tables[1].astype("Int64"), tables[2], tables[3], loadings, panel.assets, window, notes
     )
+
+
+def _shapes(vectors: Floats, assets: pd.Index) -> Floats:
+    """NaN for a component that is no level, slope or curvature."""
+    return np.array([label.shape for label in label_components(vectors, assets, None)], dtype=float)
 
 
 def _remarks(loadings: Floats, cosines: Floats, assets: pd.Index, names: pd.Index) -> list[Note]:

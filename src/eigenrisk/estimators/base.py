@@ -1,7 +1,7 @@
 """What every estimator shares: the way from a user's frames to a ``RiskModel``."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import ClassVar, final
@@ -14,7 +14,7 @@ from eigenrisk.data.examination import examine
 from eigenrisk.data.names import distinct
 from eigenrisk.data.panel import Panel, Returns
 from eigenrisk.data.universe import usable
-from eigenrisk.errors import SettingError
+from eigenrisk.errors import SettingError, require_choice
 from eigenrisk.findings import Note, counted, notes_of
 from eigenrisk.hierarchy.clustering import default_hierarchy
 from eigenrisk.hierarchy.levels import Groups, Hierarchy
@@ -22,6 +22,7 @@ from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.linalg.eigen import gram_eigenpairs
 from eigenrisk.linalg.factor_rules import noise_degrees
+from eigenrisk.model.parts import NO_PARENT, Role
 from eigenrisk.model.risk_model import RiskModel
 
 
@@ -70,6 +71,28 @@ class Estimate:
     scores: Floats
     hierarchy: Hierarchy | None
     notes: Sequence[str] = ()
+    roles: Sequence[str] | None = None
+    """For each factor: ``"market"``, ``"group"`` or another `Role`. By default ``"statistical"``."""
+    parents: Sequence[int] | None = None
+    """For each factor, the position of the one that it is nested in, or -1. By default none has one."""
+
+    def model(self, history: Panel, estimator: str, settings: Mapping[str, Hashable]) -> RiskModel:
+        count = self.structure.n_factors
+        roles = np.array([Role.STATISTICAL] * count if self.roles is None else self.roles, dtype=str)
+        parents = np.array([NO_PARENT] * count if self.parents is None else self.parents, dtype=np.intp)
+        for role in set(roles.tolist()):
+            require_choice("A factor's role", role, [each.value for each in Role])
+        if (
+            not len(self.factors) == len(roles) == len(parents) == count
+            or (parents[roles == Role.CALIBRATION] < 0).any()
+        ):
+            raise SettingError("An estimate needs one name, role and parent for each factor, and calibration a parent.")
+        self.scores.flags.writeable = False
+        names = pd.Index(distinct(self.factors), name="factor", dtype=str)
+        history = history.noting(*notes_of(self.notes, "estimator"))
+        return RiskModel(
+            self.structure, names, roles, parents, history, self.scores, self.hierarchy, estimator, settings
+        )
 
 
 @dataclass(frozen=True)
@@ -113,18 +136,8 @@ class Estimator(ABC):
         """As `fit`, from returns that are already checked and a universe that is already chosen."""
         found, panel, hierarchy = self.estimate(evidence), evidence.panel, evidence.hierarchy
         unlabelled = hierarchy.notes if hierarchy and self.uses_groups else ()
-        found.scores.flags.writeable = False
-        return RiskModel(
-            found.structure,
-            pd.Index(distinct(found.factors), name="factor", dtype=str),
-            panel.noting(
-                *gap_notes(panel, panel.counts < len(panel.dates)), *unlabelled, *notes_of(found.notes, "estimator")
-            ),
-            found.scores,
-            found.hierarchy,
-            type(self).__name__,
-            asdict(self),
-        )
+        history = panel.noting(*gap_notes(panel, panel.counts < len(panel.dates)), *unlabelled)
+        return found.model(history, type(self).__name__, asdict(self))
 
     @abstractmethod
     def estimate(self, evidence: Evidence) -> Estimate: ...

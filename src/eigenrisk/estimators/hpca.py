@@ -17,6 +17,7 @@ from eigenrisk.linalg.eigen import positive_signs, symmetric_eigenpairs
 from eigenrisk.linalg.memory import require_room
 from eigenrisk.linalg.shrinkage import shrunk_correlation, unit_diagonal
 from eigenrisk.linalg.threads import one_thread
+from eigenrisk.model.parts import Role
 
 _LEAST_EIGENVALUE = 0.02
 """A block with a smaller one is ill conditioned. For two assets it means a correlation above 0.98."""
@@ -73,7 +74,7 @@ class HPCA(Estimator):
         )
         factors, portfolio = weights
         means = np.bincount(finest.codes, portfolio * data.mean / data.volatility)
-        return Estimate(structure, finest.names, (factors + means) * signs, hierarchy, tuple(notes))
+        return Estimate(structure, finest.names, (factors + means) * signs, hierarchy, notes, [Role.GROUP] * len(signs))
 
     def _correlation(
         self, z: Floats, codes: Integers, levels: tuple[Level, ...], repaired: list[str]

@@ -6,9 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from eigenrisk.components.labels import label_components
+from eigenrisk.components.matching import best_partners, cosines_between
 from eigenrisk.data.names import distinct
 from eigenrisk.estimators.base import Estimate, Evidence
-from eigenrisk.linalg.arrays import Floats, Integers
+from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.linalg.eigen import positive_signs
 
@@ -18,12 +19,17 @@ _SAME_FACTOR = 0.7
 """The cosine from which two fits' factors can count as one."""
 
 
-def names_and_signs(vectors: Floats, evidence: Evidence) -> tuple[list[str], Floats]:
-    """For ``vectors``, assets x factors: loadings over volatility, largest factor first."""
+def names_and_signs(vectors: Floats, evidence: Evidence, *, long: bool = False) -> tuple[list[str], Floats]:
+    """For ``vectors``, assets x factors: loadings over volatility, largest factor first.
+
+    ``long`` turns a factor that is only short, as a short exposure to "Short Energy" is a double negative.
+    """
     if not evidence.named:
         return numbered(0, vectors.shape[1]), np.ones(vectors.shape[1])
-    signs = positive_signs(vectors, evidence.panel.assets)
-    names = label_components((vectors * signs)[:, :_MOST_LABELLED], evidence.panel.assets, evidence.hierarchy)
+    signs, assets = positive_signs(vectors, evidence.panel.assets), evidence.panel.assets
+    labels = label_components((vectors * signs)[:, :_MOST_LABELLED], assets, evidence.hierarchy)
+    signs[: len(labels)] *= [-1 if long and label.opposite else 1 for label in labels]
+    names = [label.opposite if long and label.opposite else label.text for label in labels]
     return names + numbered(len(names), vectors.shape[1]), signs
 
 
@@ -50,7 +56,7 @@ def continued(estimate: Estimate, evidence: Evidence) -> Estimate:
 
 
 def _matches(new: FactorCovariance, old: FactorCovariance) -> list[tuple[int, int, float]]:
-    """Pairs of factors that are each other's nearest, with the sign of their cosine."""
+    """Pairs of factors that are alike, with the sign of their cosine."""
     if not new.size:
         return []
     new, old = new.correlation(), old.correlation()
@@ -60,16 +66,7 @@ def _matches(new: FactorCovariance, old: FactorCovariance) -> list[tuple[int, in
 
 
 def _nearest(new: sparse.csc_array, old: sparse.csc_array) -> list[tuple[int, int, float]]:
-    products = (new.T @ old).tocoo()
-    rows: Integers = products.coords[0]
-    columns: Integers = products.coords[1]
-    cosines = products.data / np.sqrt(new.power(2).sum(axis=0)[rows] * old.power(2).sum(axis=0)[columns])
-    close = np.flatnonzero(np.abs(cosines) > _SAME_FACTOR)
-    pairs: dict[int, tuple[int, int, float]] = {}
-    taken: set[int] = set()
-    for entry in close[np.argsort(np.abs(cosines[close]), stable=True, descending=True)]:
-        row, column = int(rows[entry]), int(columns[entry])
-        if row not in pairs and column not in taken:
-            pairs[row] = row, column, float(np.sign(cosines[entry]))
-            taken.add(column)
-    return list(pairs.values())
+    cosines = sparse.csr_array(cosines_between(new, old))
+    rows, columns = best_partners(cosines, _SAME_FACTOR)
+    signs = np.sign(cosines[rows, columns]).tolist() if len(rows) else []
+    return list(zip(rows.tolist(), columns.tolist(), signs, strict=True))

@@ -10,7 +10,7 @@ from eigenrisk.data.names import match_names
 from eigenrisk.display import Displayed
 from eigenrisk.errors import DataError
 from eigenrisk.findings import Note, counted, listing
-from eigenrisk.hierarchy.levels import UNLABELLED, Groups, Hierarchy
+from eigenrisk.hierarchy.levels import Groups, Hierarchy
 from eigenrisk.hierarchy.tables import clean_groups
 
 
@@ -89,7 +89,7 @@ def _labels(groups: Groups, level: Hashable) -> pd.Series:
     hierarchy = groups if isinstance(groups, Hierarchy) else Hierarchy(clean_groups(groups))
     chosen = hierarchy.level(level)
     labels = pd.Series(np.array(chosen.names)[chosen.codes], hierarchy.frame.index)
-    labels = labels[~labels.str.endswith(UNLABELLED)]
+    labels = labels[chosen.labelled[chosen.codes]]
     if labels.empty:
         raise DataError(f"One of the groupings labels no asset at level {level!r}. Choose another with levels.")
     return labels

@@ -14,7 +14,7 @@ from eigenrisk.data.names import match_names
 from eigenrisk.errors import DataError, SettingError
 from eigenrisk.findings import Note, listing
 from eigenrisk.hierarchy.tables import clean_groups
-from eigenrisk.linalg.arrays import Integers
+from eigenrisk.linalg.arrays import Flags, Integers
 
 UNLABELLED = "Unlabelled"
 
@@ -29,6 +29,11 @@ class Level:
     """Unique: a label that recurs under two parents carries its parent's name."""
     parents: Integers
     """Each group's number at the level above; 0 at the top."""
+
+    @cached_property
+    def labelled(self) -> Flags:
+        """False for a group of the assets that have no label."""
+        return np.array([not name.endswith(UNLABELLED) for name in self.names])
 
     @cached_property
     def members(self) -> list[Integers]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from eigenrisk.hierarchy.levels import UNLABELLED, Level
+from eigenrisk.hierarchy.levels import Level
 from eigenrisk.hierarchy.partitions import group_sums
 from eigenrisk.linalg.arrays import Floats, Integers
 
@@ -48,7 +48,7 @@ def _likest_groups(codes: Integers, taxonomy: Sequence[Level]) -> list[str | Non
         for cluster, size in enumerate(sizes):
             row = slice(shared.indptr[cluster], shared.indptr[cluster + 1])
             ranked = sorted(zip((-shared.data[row]).tolist(), shared.indices[row].tolist(), strict=True))
-            named = [(-count, group) for count, group in ranked if not level.names[group].endswith(UNLABELLED)]
+            named = [(-count, group) for count, group in ranked if level.labelled[group]]
             for groups, brevity in ((named[:1], 1.0), (named[:2], 0.85)):
                 held = sum(count for count, _ in groups)
                 overlap = brevity * 2 * held / (size + sum(group_sizes[group] for _, group in groups))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy import sparse
 
-from eigenrisk.hierarchy.levels import UNLABELLED, Level, members_of
+from eigenrisk.hierarchy.levels import Level, members_of
 from eigenrisk.hierarchy.partitions import group_sums
 from eigenrisk.hierarchy.trees import Adjustment, lowest_first, renumbered, with_sizes
 from eigenrisk.linalg.arrays import Floats, Integers
@@ -30,7 +30,7 @@ def tilted_toward(z: Floats, levels: Sequence[Level], tilt: float) -> Adjustment
 
 def _filled(z: Floats, level: Level) -> Integers:
     """Each asset's group. Unlabelled assets have nothing in common, so each takes the group it moves most like."""
-    named = np.flatnonzero([not name.endswith(UNLABELLED) for name in level.names])
+    named = np.flatnonzero(level.labelled)
     codes, unlabelled = level.codes.copy(), ~np.isin(level.codes, named)
     if len(named) and unlabelled.any():
         centres = group_sums(z, codes)[:, named]

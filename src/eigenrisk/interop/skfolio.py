@@ -13,7 +13,7 @@ from eigenrisk.estimators.base import Estimator
 from eigenrisk.hierarchy.levels import Groups
 from eigenrisk.interop.fitting import FitsModel, widened
 from eigenrisk.linalg.arrays import Floats
-from eigenrisk.portfolio.factors import NamedFactors
+from eigenrisk.model.factors import NamedFactors
 
 try:
     from skfolio.moments import BaseCovariance, BaseMu
@@ -78,7 +78,8 @@ class RiskPrior(FitsModel, BasePrior):  # type: ignore[misc]
         model, covered = self._fit_model(panel)
         data, remainder = model.standardised, model.structure.remainder
         mean: Floats = data.mean if self.mu_estimator is None else clone(self.mu_estimator).fit(X).mu_[covered]
-        loadings, factor_covariance, scores = NamedFactors.of(model).rebased()
+        back = np.linalg.inv(basis := NamedFactors.of(model).basis())
+        loadings, scores = model.loadings.to_numpy() @ basis, model.scores @ back.T
         specific = remainder.to_sparse().toarray() if remainder.blocks else remainder.diagonal
         factor_model = FactorModel(
             observations=panel.dates.to_numpy(),
@@ -87,7 +88,7 @@ class RiskPrior(FitsModel, BasePrior):  # type: ignore[misc]
             factor_families=None,
             loading_matrix=widened(loadings, covered, size),
             exposures=None,
-            factor_covariance=factor_covariance,
+            factor_covariance=back @ model.factor_covariance.to_numpy() @ back.T,
             factor_mu=scores.mean(axis=0),
             factor_returns=scores,
             idio_covariance=widened(specific, covered, size, specific.ndim),

@@ -48,6 +48,10 @@ class FactorCovariance:
     def n_factors(self) -> int:
         return self.n_core + len(self.local_variances)
 
+    @property
+    def factor_variances(self) -> Floats:
+        return np.concatenate([self.core_covariance.diagonal(), self.local_variances])
+
     def exposures(self, weights: Floats) -> Floats:
         """``loadings.T @ weights``."""
         return np.concatenate([self.core_loadings.T @ weights, self._local_rows @ weights])

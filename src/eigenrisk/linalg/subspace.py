@@ -8,8 +8,8 @@ import numpy as np
 from eigenrisk.linalg.arrays import Floats
 
 EXACT_UP_TO = 48
-_GRAM_UP_TO = 192
-"""Rows whose own Gram matrix costs less than the passes over their dates."""
+_GRAM_SPEEDUP = 8
+"""How much quicker, for each multiplication, a Gram matrix is than a thin product."""
 _SPARE = 4
 """Extra directions, which speed up the last of those wanted."""
 
@@ -22,67 +22,47 @@ class Leading(NamedTuple):
     """Components x dates: ``vectors.T @ x``."""
 
 
-def leading(x: Floats, weights: Floats, count: int, start: Floats | None = None, passes: int = 3) -> Leading:
-    """The top of the spectrum of ``x * weights @ x.T``, for ``x`` assets x dates.
+def leading(x: Floats, weights: Floats | None, count: int, start: Floats | None = None, passes: int = 3) -> Leading:
+    """The top of the spectrum of ``x * weights @ x.T``, for ``x`` assets x dates (Halko, Martinsson and Tropp, 2011).
 
     Components well above the noise converge at once; those near it stay rough, and shrinkage discounts them anyway.
     The search starts among the dates, from the series ``start`` if given, so the order of the assets does not matter.
-    ``weights`` may be a stack of single rows, which then share each pass over ``x``.
+    Either ``x`` may be a stack of matrices, or ``weights`` a stack of single rows, which share each pass over ``x``.
     """
-    n_assets, n_periods = x.shape
+
+    def weighted(series: Floats) -> Floats:
+        return series if weights is None else series * weights
+
+    n_assets, n_periods = x.shape[-2:]
     count = min(count, n_assets, n_periods)
-    if _is_exact(n_assets, count):
-        values, vectors = _top(x * weights @ x.T, count)
+    exact = n_assets <= max(EXACT_UP_TO, 3 * count)
+    few = exact or n_assets <= _GRAM_SPEEDUP * (count + _SPARE) * (passes - 1)
+    gram = weighted(x) @ x.mT if few else None
+    if gram is not None and exact:
+        values, vectors = _top(gram, count)
         return Leading(values, vectors, vectors.mT @ x)
-    series = _random_series(count + _SPARE, n_periods)
+    series = random_series(count, n_periods)
     if start is not None:
         series = np.vstack([start, series[len(start) :]])
-    for _ in range(passes):
-        basis = _orthonormal(times(series * weights, x.T))
-        series = times(basis, x)
-    values, rotation = _top(series * weights @ series.mT, count)
+    basis = _orthonormal(times(weighted(series), x.mT))
+    for _ in range(passes - 1):
+        basis = _orthonormal(times(weighted(times(basis, x)), x.mT) if gram is None else basis @ gram)
+    series = times(basis, x)
+    values, rotation = _top(weighted(series) @ series.mT, count)
     return Leading(values, basis.mT @ rotation, rotation.mT @ series)
-
-
-def leading_correlated(rooted: Floats, roots: Floats, count: int, passes: int) -> tuple[Floats, Leading]:
-    """Each row's spread, and `leading` of the rows divided by it, for a stack of matrices.
-
-    Dates come multiplied by ``roots``, the square roots of their weights, and so do the series that go back.
-    """
-    n_assets, n_periods = rooted.shape[-2:]
-    count = min(count, n_assets, n_periods)
-    start = _random_series(count + _SPARE, n_periods) * roots
-    if n_assets > _GRAM_UP_TO:
-        spread = np.sqrt(np.vecdot(rooted, rooted) + 1e-12)[:, :, None]
-        found = [leading(each, np.ones(n_periods), count, start, passes) for each in rooted * (1 / spread)]
-        return spread, Leading(*map(np.array, zip(*found, strict=True)))
-    gram = rooted @ rooted.mT
-    spread = np.sqrt(gram.diagonal(axis1=1, axis2=2) + 1e-12)[:, :, None]
-    gram /= spread * spread.mT
-    if _is_exact(n_assets, count):
-        values, vectors = _top(gram, count)
-    else:
-        images = start @ rooted.mT / spread.mT
-        for _ in range(passes):
-            basis = _orthonormal(images)
-            images = basis @ gram
-        values, rotation = _top(images @ basis.mT, count)
-        vectors = basis.mT @ rotation
-    return spread, Leading(values, vectors, (vectors / spread).mT @ rooted)
 
 
 def times(rows: Floats, matrix: Floats) -> Floats:
     """``rows @ matrix``, in one product however ``rows`` is stacked. BLAS shares out the work better transposed."""
+    if matrix.ndim > 2:
+        return np.asarray(rows @ matrix)
     return np.reshape((matrix.T @ rows.reshape(-1, len(matrix)).T).T, (*rows.shape[:-1], -1))
 
 
-def _is_exact(n_assets: int, count: int) -> bool:
-    return n_assets <= max(EXACT_UP_TO, 3 * count)
-
-
 @lru_cache(maxsize=16)
-def _random_series(count: int, n_periods: int) -> Floats:
-    return np.random.default_rng(0).standard_normal((n_periods, count))[::-1].T.copy()
+def random_series(count: int, n_periods: int) -> Floats:
+    """Where a search for ``count`` components starts."""
+    return np.random.default_rng(0).standard_normal((n_periods, count + _SPARE))[::-1].T.copy()
 
 
 def _top(matrix: Floats, count: int) -> tuple[Floats, Floats]:

@@ -4,16 +4,17 @@ Each library brings its own pool, whose threads spin for a while after a call. A
 several times the work itself, and threads do not pay on small matrices anyway. So only large NumPy products use them.
 """
 
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from contextlib import ExitStack, contextmanager
 from functools import cache
 
 import scipy.linalg  # noqa: F401  (its pool must be loaded before the controller looks for pools)
 from threadpoolctl import ThreadpoolController
 
-_limited = ContextVar("limited", default=False)
-"""Setting the pools costs more than many a small product, so nested blocks leave them alone."""
+_lock = threading.Lock()
+_blocks: list[ExitStack] = []
+"""One entry for each open block. The limit belongs to the process, so the first block sets it and the last lifts it."""
 
 
 @cache
@@ -24,12 +25,15 @@ def _pools() -> ThreadpoolController:
 @contextmanager
 def one_thread(unless: bool = False) -> Iterator[None]:
     """Run a block, or a decorated function, on one BLAS thread."""
-    if unless or _limited.get():
+    if unless:
         yield
         return
-    outside = _limited.set(True)
+    with _lock:
+        _blocks.append(ExitStack())
+        if len(_blocks) == 1:
+            _blocks[0].enter_context(_pools().limit(limits=1))
     try:
-        with _pools().limit(limits=1):
-            yield
+        yield
     finally:
-        _limited.reset(outside)
+        with _lock:
+            _blocks.pop().close()

@@ -1,6 +1,7 @@
 """The labelled, immutable result of every estimator."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
@@ -12,7 +13,7 @@ import pandas as pd
 from eigenrisk.components.principal import Components, kept
 from eigenrisk.data.completion import Standardised, spans, standardise
 from eigenrisk.data.names import match_names
-from eigenrisk.data.panel import Panel, value_paths
+from eigenrisk.data.panel import value_paths
 from eigenrisk.data.weights import ByAsset, weight_vector
 from eigenrisk.display import Displayed
 from eigenrisk.errors import DataError, NumericalError, SettingError, require_count
@@ -20,32 +21,23 @@ from eigenrisk.findings import Note, counted, day
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.blocks import bordered
-from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.linalg.inverse import SingularMatrixError
 from eigenrisk.linalg.memory import require_room
 from eigenrisk.linalg.spectrum import BETWEEN, GroupSpectrum, spectrum
+from eigenrisk.model import storage
+from eigenrisk.model.export import export_csv
+from eigenrisk.model.factors import NamedFactors
+from eigenrisk.model.parts import NO_PARENT, ModelParts, Role
 
-COMMON_BETA = "Market (beta of one)"
-"""The factor that calibration adds. In attribution it counts as part of the model's first factor."""
 FACTORS_SHOWN = 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RiskModel(Displayed):
+class RiskModel(ModelParts, Displayed):
     """A forecast of the covariance ``loadings @ factor_covariance @ loadings.T + remainder``, per period.
 
     Labelled tables are built on request, and changing one does not change the model.
     """
-
-    structure: FactorCovariance
-    factors: pd.Index
-    history: Panel
-    """The returns that it was fitted on, with the notes made on the way."""
-    scores: Floats
-    """Dates x factors: the returns of the factors' portfolios, not centred."""
-    hierarchy: Hierarchy | None
-    estimator: str
-    settings: Mapping[str, object]
 
     @property
     def assets(self) -> pd.Index:
@@ -70,6 +62,12 @@ class RiskModel(Displayed):
     def notes(self) -> tuple[Note, ...]:
         """Whatever was dropped, clipped or assumed."""
         return self.history.notes
+
+    @property
+    def factor_table(self) -> pd.DataFrame:
+        """By factor: its ``role``, such as market, statistical or group, and the ``parent`` that it is nested in."""
+        parents = self.factors.take(self.parents).where(self.parents != NO_PARENT)
+        return pd.DataFrame({"role": self.roles, "parent": parents}, self.factors)
 
     @property
     def loadings(self) -> pd.DataFrame:
@@ -125,10 +123,8 @@ class RiskModel(Displayed):
         structure = self.structure
         precision = 1 / (structure.diagonal * len(self.assets))
         core = precision @ structure.core_loadings**2 * structure.core_covariance.diagonal()
-        shares = pd.Series(np.r_[core, precision @ structure.local_root.power(2)], self.factors, dtype=float)
-        if COMMON_BETA in shares:
-            common = shares.pop(COMMON_BETA)
-            shares.iloc[0] += common
+        factors = NamedFactors.of(self)
+        shares = pd.Series(factors.merged(np.r_[core, precision @ structure.local_root.power(2)]), factors.names)
         return shares[shares > 0].sort_values(ascending=False, kind="stable").to_frame("share of variance")
 
     def factor_paths(self, volatility: float = 0.1) -> pd.DataFrame:
@@ -155,7 +151,7 @@ class RiskModel(Displayed):
         pairs = spectrum(self.structure.correlation(), n_components)
         count, short = kept(len(pairs.values), n_components)
         homes = None
-        if isinstance(pairs, GroupSpectrum) and self.estimator == "HPCA":
+        if isinstance(pairs, GroupSpectrum) and (self.roles == Role.GROUP).all():
             names = self.factors.tolist()
             homes = tuple(None if home == BETWEEN else names[home] for home in pairs.home.tolist())
         scale, notes = np.sqrt(self.structure.diagonal), (*self.notes, *short)
@@ -183,20 +179,22 @@ class RiskModel(Displayed):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the whole model to one zip file, which ``eigenrisk.load`` reads back."""
-        from eigenrisk.model.storage import save
-
-        save(self, path)
+        storage.save(self, path)
 
     def to_csv(self, folder: str | PathLike[str]) -> None:
         """Write the model's tables as CSV files in ``folder``."""
-        from eigenrisk.model.storage import export_csv
-
         export_csv(self, folder)
 
     def solve(self, x: Floats) -> Floats:
         """``inverse(covariance) @ x`` for an array in the order of ``assets``; a singular model is explained."""
-        try:
+        with self.explaining_singularity():
             return self.structure.solve(x)
+
+    @contextmanager
+    def explaining_singularity(self) -> Iterator[None]:
+        """Turns a failure to invert the covariance into an error that names the assets or the lack of dates."""
+        try:
+            yield
         except SingularMatrixError as singular:
             raise NumericalError(self._why_singular(singular.riskless)) from None
 
@@ -226,6 +224,11 @@ class RiskModel(Displayed):
         return self.title, self.summary().head(FACTORS_SHOWN)
 
 
-def require_model(given: object) -> None:
+def load(path: str | PathLike[str]) -> RiskModel:
+    """Read a model that ``model.save`` or ``eigenrisk fit`` wrote. Nothing in the file is ever run."""
+    return RiskModel(**vars(storage.read(path)))
+
+
+def require_model(given: RiskModel) -> None:
     if not isinstance(given, RiskModel):
         raise SettingError(f"Give a fitted model first, such as fit(returns), not a {type(given).__name__}.")

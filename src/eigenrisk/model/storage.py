@@ -2,8 +2,10 @@
 
 import json
 import zlib
+from hashlib import sha256
 from os import PathLike
 from pathlib import Path
+from typing import IO
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 import pyarrow as pa
@@ -11,17 +13,18 @@ import pyarrow.parquet as pq
 
 from eigenrisk.errors import DataError
 from eigenrisk.findings import listing
-from eigenrisk.model.risk_model import RiskModel
+from eigenrisk.model.parts import ModelParts
 from eigenrisk.model.stored_labels import Description
 from eigenrisk.model.stored_tables import from_tables, to_tables
-from eigenrisk.writing import whole_file, write_csv
+from eigenrisk.writing import whole_file
 
-FORMAT, VERSION = "eigenrisk model", 1
-_MANIFEST = "manifest.json"
+FORMAT, VERSION = "eigenrisk model", 2
+MANIFEST = "manifest.json"
+_MOST_MANIFEST_BYTES = 1_000_000
 _REFIT = "Restore it from a copy, or fit the model again."
 
 
-def save(model: RiskModel, path: str | PathLike[str]) -> None:
+def save(model: ModelParts, path: str | PathLike[str]) -> None:
     """The same model always gives the same bytes, and a file that is there already is replaced whole or not at all."""
     manifest, tables = to_tables(model)
     with whole_file(path) as draft, ZipFile(draft, "w") as archive:
@@ -35,11 +38,10 @@ def save(model: RiskModel, path: str | PathLike[str]) -> None:
                     writer.write_table(part)
             archive.writestr(_entry(f"{name}.parquet"), memoryview(buffer.getvalue()))
         checksums = {entry.filename: entry.CRC for entry in archive.infolist()}
-        archive.writestr(_entry(_MANIFEST), _manifest_text({**manifest, "crc32": checksums}))
+        archive.writestr(_entry(MANIFEST), manifest_text({**manifest, "crc32": checksums}))
 
 
-def load(path: str | PathLike[str]) -> RiskModel:
-    """Read a model that ``model.save`` or ``eigenrisk fit`` wrote. Nothing in the file is ever run."""
+def read(path: str | PathLike[str]) -> ModelParts:
     if not isinstance(path, str | PathLike):
         raise DataError(f"load needs the path of a model file, not {type(path).__name__}.")
     try:
@@ -60,10 +62,10 @@ def load(path: str | PathLike[str]) -> RiskModel:
         ) from error
 
 
-def _read(archive: ZipFile, path: str | PathLike[str]) -> RiskModel:
-    manifest = _ours(archive.read(_MANIFEST)) if _MANIFEST in archive.namelist() else None
+def _read(archive: ZipFile, path: str | PathLike[str]) -> ModelParts:
+    manifest = parsed_manifest(archive.open(MANIFEST)) if MANIFEST in archive.namelist() else None
     if manifest is None:
-        raise _foreign(path, "it has no eigenrisk manifest")
+        raise _foreign(path, "it has no eigenrisk manifest, or one over 1 MB")
     if manifest["version"] > VERSION:
         raise DataError(
             f"{path} is in format version {manifest['version']}, and this eigenrisk reads up to version {VERSION}. "
@@ -71,33 +73,18 @@ def _read(archive: ZipFile, path: str | PathLike[str]) -> RiskModel:
         )
     # Rows are read back by their order, so a table that was edited or sorted must not get through.
     checksums = {entry.filename: entry.CRC for entry in archive.infolist()}
-    if changed := [name for name, checksum in manifest["crc32"].items() if checksums.get(name) != checksum]:
+    changed = [name for name, checksum in manifest["crc32"].items() if checksums.get(name) != checksum]
+    # Version 1 has neither a table of notes nor a check of its manifest.
+    if (manifest["version"] > 1 or "notes.parquet" in checksums) and manifest.pop("sha256", "") != _digest(manifest):
+        changed.append(MANIFEST)
+    if changed:
         raise DataError(f"{path} has been changed since it was saved, in {listing(changed)}. {_REFIT}")
 
-    def read(name: str, columns: list[str] | None) -> pa.Table:
+    def table(name: str, columns: list[str] | None) -> pa.Table:
         buffer = pa.BufferReader(archive.read(f"{name}.parquet"))
         return pq.ParquetFile(buffer, read_dictionary=["asset", "factor"] if name == "loadings" else None).read(columns)
 
-    return from_tables(manifest, read)
-
-
-def export_csv(model: RiskModel, folder: str | PathLike[str]) -> None:
-    """The manifest and every table but the history, which the user has already. The folder is made if need be."""
-    manifest, tables = to_tables(model)
-    target = Path(folder).expanduser()
-    files = {target / f"{name}.csv": parts for name, parts in tables.items() if name not in ("history", "dates")}
-    try:
-        taken = [file.name for file in (*files, target / _MANIFEST) if file.exists()]
-        if taken and not (_MANIFEST in taken and _ours((target / _MANIFEST).read_bytes())):
-            raise DataError(f"{folder} already has {listing(taken)}, and not from a model. Choose another folder.")
-        target.mkdir(exist_ok=True)
-    except OSError as error:
-        raise DataError(f"Cannot write to the folder {folder}: {error.strerror}. Choose another.") from error
-    with whole_file(target / _MANIFEST) as draft:
-        draft.write_text(_manifest_text(manifest))
-    for file, parts in files.items():
-        frame = pa.concat_tables(parts).to_pandas()
-        write_csv(frame.set_index(frame.columns[0]), file)
+    return from_tables(manifest, table)
 
 
 def _entry(name: str) -> ZipInfo:
@@ -106,14 +93,22 @@ def _entry(name: str) -> ZipInfo:
     return entry
 
 
-def _manifest_text(manifest: Description) -> str:
-    return json.dumps({"format": FORMAT, "version": VERSION, **manifest}, indent=2, allow_nan=False) + "\n"
+def manifest_text(manifest: Description) -> str:
+    manifest = {"format": FORMAT, "version": VERSION, **manifest}
+    return json.dumps({**manifest, "sha256": _digest(manifest)}, indent=2, allow_nan=False) + "\n"
 
 
-def _ours(text: bytes) -> Description | None:
+def _digest(manifest: Description) -> str:
+    return sha256(json.dumps(manifest, sort_keys=True).encode()).hexdigest()
+
+
+def parsed_manifest(file: IO[bytes]) -> Description | None:
+    """None for a file that is no manifest of ours."""
+    if len(text := file.read(_MOST_MANIFEST_BYTES + 1)) > _MOST_MANIFEST_BYTES:
+        return None
     try:
         manifest = json.loads(text)
-    except ValueError:
+    except ValueError, RecursionError:
         return None
     return manifest if isinstance(manifest, dict) and manifest.get("format") == FORMAT else None
 

@@ -11,39 +11,40 @@ from scipy import sparse
 
 from eigenrisk.data.names import distinct
 from eigenrisk.data.panel import Panel
-from eigenrisk.findings import day, notes_of
+from eigenrisk.findings import Note, day, notes_of
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.linalg.blocks import Block, BlockDiagonal
 from eigenrisk.linalg.covariance import FactorCovariance
-from eigenrisk.model.risk_model import RiskModel
+from eigenrisk.model.parts import NO_PARENT, ModelParts, Role
 from eigenrisk.model.stored_labels import Description, from_json, restored, stored, to_json
 
 _ROWS_AT_ONCE = 2**20
+_NOTE_FACTS = pa.schema({"code": pa.string(), "assets": pa.list_(pa.string()), "dates": pa.list_(pa.string())})
 _Axis = tuple[str, pa.Array]
 """A column's heading, and the labels that it draws from."""
 
 
-def to_tables(model: RiskModel) -> tuple[Description, dict[str, Iterable[pa.Table]]]:
+def to_tables(model: ModelParts) -> tuple[Description, dict[str, Iterable[pa.Table]]]:
     """The manifest, and each table in parts, which are built only as they are read."""
     structure, history = model.structure, model.history
     frame = pd.DataFrame() if model.hierarchy is None else model.hierarchy.frame
-    keys = {"assets": stored(model.assets), "factors": stored(model.factors), "dates": stored(history.dates)}
+    keys = {"assets": stored(history.assets), "factors": stored(model.factors), "dates": stored(history.dates)}
     assets, factors, dates = (column for column, _ in keys.values())
     asset, factor, date = ("asset", assets), ("factor", factors), ("date", dates)
     levels = [stored(pd.Index(column, tupleize_cols=False)) for _, column in frame.items()]
     matrices = {"loadings": structure.core_loadings, "history": history.values, "scores": model.scores}
     manifest = {
-        "as_of": day(model.as_of),
+        "as_of": day(history.dates[-1]),
         "estimator": model.estimator,
         "settings": to_json(model.settings),
         "units": {
             "values": "changes in levels" if history.additive else "simple returns",
             "variances": "per period",
-            "periods_per_year": to_json(model.periods_per_year),
+            "periods_per_year": to_json(history.periods_per_year),
         },
         "groups": [described for _, described in levels],
-        "notes": model.notes,
+        "notes": history.notes,
         "labels": {axis: described for axis, (_, described) in keys.items()},
         # Sums are rounded in the order of memory, so results repeat to the last bit only in the same layout.
         "layout": {name: "F" if matrix.strides[0] < matrix.strides[1] else "C" for name, matrix in matrices.items()},
@@ -51,9 +52,15 @@ def to_tables(model: RiskModel) -> tuple[Description, dict[str, Iterable[pa.Tabl
     local, core = structure.local_loadings.tocoo(), structure.core_covariance
     rows, columns = np.nonzero((core != 0) | np.signbit(core))
     later = np.arange(structure.n_core, structure.n_factors)
+    about_factors = {
+        "local": np.arange(structure.n_factors) >= structure.n_core,
+        "role": pa.array(model.roles.tolist(), pa.string()),
+        "parent": factors.take(pa.array(model.parents, mask=model.parents == NO_PARENT)),
+    }
+    facts = [{"code": note.code, "assets": note.assets, "dates": note.dates} for note in history.notes]
     return manifest, {
         "assets": [pa.table({"asset": assets, "specific_variance": structure.remainder.diagonal})],
-        "factors": [pa.table({"factor": factors, "local": np.arange(structure.n_factors) >= structure.n_core})],
+        "factors": [pa.table({"factor": factors, **about_factors})],
         "groups": [
             pa.table([assets, *(column for column, _ in levels)], distinct(["asset", *map(str, frame.columns)]))
         ],
@@ -72,6 +79,7 @@ def to_tables(model: RiskModel) -> tuple[Description, dict[str, Iterable[pa.Tabl
             )
         ],
         "remainder": _blocks(assets, structure.remainder.blocks),
+        "notes": [pa.Table.from_pylist(facts, _NOTE_FACTS)],
         "dates": [pa.table({"date": dates})],
         "scores": _grid(date, factor, "score", model.scores),
         "history": _grid(date, asset, "value", history.values),
@@ -106,7 +114,7 @@ def _blocks(assets: pa.Array, blocks: tuple[Block, ...]) -> Iterator[pa.Table]:
     yield table.append_column("block", pa.array(numbers))
 
 
-def from_tables(manifest: Description, read: Callable[[str, list[str] | None], pa.Table]) -> RiskModel:
+def from_tables(manifest: Description, read: Callable[[str, list[str] | None], pa.Table]) -> ModelParts:
     """``read`` gives the named columns of a table, or all of them."""
     listed = {axis: read(axis, None) for axis in ("assets", "factors", "dates")}
     assets, factors, dates = (restored(table.column(0), manifest["labels"][axis]) for axis, table in listed.items())
@@ -148,6 +156,16 @@ def from_tables(manifest: Description, read: Callable[[str, list[str] | None], p
         levels = [restored(*pair) for pair in zip(read("groups", None).columns[1:], manifest["groups"], strict=True)]
         hierarchy = Hierarchy(pd.concat([pd.Series(level, assets) for level in levels], axis=1))
         hierarchy.frame.columns = pd.Index([level.name for level in levels])
+    if manifest["version"] == 1:
+        (roles, parents), notes = (
+            _roles_in_version_1(manifest["estimator"], factors, n_core),
+            notes_of(manifest["notes"], "saved"),
+        )
+    else:
+        roles = np.array(listed["factors"]["role"].to_pylist(), dtype=str)
+        parents = factors.get_indexer(listed["factors"]["parent"].to_pandas())
+        facts = zip(manifest["notes"], read("notes", None).to_pylist(), strict=True)
+        notes = tuple(Note(words=words, **about) for words, about in facts)
     units = manifest["units"]
     history = Panel(
         grid("history", read("history", ["value"])["value"], len(dates), len(assets)),
@@ -155,8 +173,18 @@ def from_tables(manifest: Description, read: Callable[[str, list[str] | None], p
         assets,
         units["periods_per_year"],
         units["values"] == "changes in levels",
-        notes_of(manifest["notes"], "saved"),
+        notes,
     )
     scores = grid("scores", read("scores", ["score"])["score"], len(dates), len(factors))
     settings = from_json(manifest["settings"])
-    return RiskModel(structure, factors, history, scores, hierarchy, manifest["estimator"], settings)
+    return ModelParts(structure, factors, roles, parents, history, scores, hierarchy, manifest["estimator"], settings)
+
+
+def _roles_in_version_1(estimator: str, factors: pd.Index, n_core: int) -> tuple[np.typing.NDArray[np.str_], Integers]:
+    """That format has no roles or parents, but its estimators and names tell them."""
+    places = np.arange(len(factors))
+    roles = np.where((places >= n_core) | (estimator == "HPCA"), Role.GROUP, Role.STATISTICAL)
+    if estimator != "NestedFactors":
+        return roles, np.full(len(factors), NO_PARENT)
+    roles[0], roles[factors == "Market (beta of one)"] = Role.MARKET, Role.CALIBRATION
+    return roles, np.where((roles == Role.GROUP) | (roles == Role.CALIBRATION), 0, NO_PARENT)

@@ -12,31 +12,31 @@ from eigenrisk.optimization.system import Solution, System
 _FIRST_CANDIDATES, _MOST_CANDIDATES = 80, 1000
 _SPARE = 10
 """Candidates for each bounded quantity, such as a group's weight."""
-_WORTH_SCREENING = 30_000
+_ACTIVE_SET_FROM = 30_000
 """Assets x (core factors + 10). Below it, one run of the general solver is quicker than several small ones."""
 _ROUNDING = 1e-8
 
 
 @one_thread()
 def least_variance(
-    structure: FactorCovariance, limits: Bounds, target: Floats, gains: Floats | None = None
+    structure: FactorCovariance, bounds: Bounds, target: Floats, gains: Floats | None = None
 ) -> Floats | None:
-    """The variables of ``limits.system`` with the least variance of the weights less ``target``; None on failure.
+    """The variables of ``bounds.system`` with the least variance of the weights less ``target``; None on failure.
 
     With ``gains``, those of the homogeneous system, whose least variance is the highest Sharpe ratio.
 
     Candidates are solved for alone. The prices of the constraints then show which other assets would help, and
     those join, until none would. The answer is that of the whole problem.
     """
-    system = limits.system if gains is None else limits.system.homogeneous(gains)
+    system = bounds.system if gains is None else bounds.system.homogeneous(gains)
     size, extras = structure.size, np.arange(structure.size, len(system.lower))
-    caps, pivots = limits.upper, gains is None and not limits.named
-    worth_it = pivots or size * (structure.n_core + 10) > _WORTH_SCREENING
-    if worth_it and not (target.any() or limits.lower.any()):
+    caps, pivots = bounds.upper, gains is None and not bounds.named
+    worth_it = pivots or size * (structure.n_core + 10) > _ACTIVE_SET_FROM
+    if worth_it and not (target.any() or bounds.lower.any()):
         merit = -structure.multiply(1 / structure.diagonal) if gains is None else gains / np.sqrt(structure.diagonal)
         order = np.argsort(merit, stable=True, descending=True)
         order = order[caps[order] > 0]
-        candidates = _first_candidates(order, limits)
+        candidates = _first_candidates(order, bounds)
         weights, newcomers = np.zeros(size), np.ones(size, dtype=bool)
         while len(candidates) <= _MOST_CANDIDATES:
             found, columns, held = None, np.concatenate([candidates, extras]), weights[candidates]
@@ -63,22 +63,22 @@ def least_variance(
     return None if found is None else found.variables
 
 
-def _first_candidates(order: Integers, limits: Bounds) -> Integers:
-    """The first of ``order``, and enough others to meet the limits as a rule."""
+def _first_candidates(order: Integers, bounds: Bounds) -> Integers:
+    """The first of ``order``, and enough others to meet the bounds as a rule."""
 
     def enough(assets: Integers, weight: float, spare: int) -> Integers:
-        return assets[: spare + 2 * int(limits.upper[assets].cumsum().searchsorted(weight))]
+        return assets[: spare + 2 * int(bounds.upper[assets].cumsum().searchsorted(weight))]
 
-    chosen = np.zeros(len(limits.upper), dtype=bool)
+    chosen = np.zeros(len(bounds.upper), dtype=bool)
     chosen[enough(order, 1, _FIRST_CANDIDATES)] = True
-    for row, bound in zip(limits.rows, limits.named, strict=False):
+    for row, bound in zip(bounds.rows, bounds.named, strict=False):
         # A floor needs some of the assets that count toward it, and a cap some of those that do not.
         counts = row.toarray()[0, order]
         if bound.low > 0:
             chosen[enough(order[np.argsort(counts, stable=True, descending=True)], min(bound.low, 1), _SPARE)] = True
         if bound.high < np.inf:
             chosen[enough(order[np.argsort(counts, stable=True)], 0, _SPARE)] = True
-    for current in limits.centres:
+    for current in bounds.centres:
         chosen |= current > 0
     return order[chosen[order]]
 

@@ -9,15 +9,16 @@ import pandas as pd
 from scipy import sparse
 
 from eigenrisk.data.lookup import position
+from eigenrisk.data.panel import Panel
 from eigenrisk.data.weights import ByAsset, numbers_by_asset, positions, weight_vector
-from eigenrisk.errors import SettingError
-from eigenrisk.findings import listing
+from eigenrisk.errors import InfeasibleError, SettingError
+from eigenrisk.findings import counted, listing
+from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.hierarchy.lookup import GroupFinder
 from eigenrisk.linalg.arrays import Floats
-from eigenrisk.model.risk_model import RiskModel
+from eigenrisk.model.factors import NamedFactors
 from eigenrisk.optimization.constraints import Constraints, ranges
 from eigenrisk.optimization.system import System
-from eigenrisk.portfolio.factors import NamedFactors
 
 _AS_PERCENT = {"min_weight": 2, "max_weight": 2, "group_bounds": 2, "max_turnover": 5, "max_leverage": 100}
 """A bound of this size or more was meant as a percentage, and would silently bind nothing."""
@@ -44,15 +45,16 @@ class Bounds:
     """The bounds on ``rows``, and then those on ``centres``."""
 
     @classmethod
-    def of(cls, model: RiskModel, given: Constraints) -> Self:
-        assets, fractions = model.assets, not model.history.additive
-        lower = np.maximum(
-            _by_asset(given.min_weight, assets, "min_weight", -np.inf), 0 if given.long_only else -np.inf
-        )
-        upper = _by_asset(given.max_weight, assets, "max_weight", np.inf)
+    def of(cls, given: Constraints, universe: Panel, hierarchy: Hierarchy | None, factors: NamedFactors | None) -> Self:
+        """Without ``factors``, bounds on them are left out."""
+        assets, fractions = universe.assets, not universe.additive
+        lower = _by_asset(given.get("min_weight"), assets, "min_weight", -np.inf)
+        lower = np.maximum(lower, 0) if given.get("long_only") else lower
+        upper = _by_asset(given.get("max_weight"), assets, "max_weight", np.inf)
+        leverage, turnover = given.get("max_leverage"), given.get("max_turnover")
         rows, centres, named = [], [], []
-        if groups := ranges("group_bounds", given.group_bounds):
-            finder = GroupFinder(model.hierarchy)
+        if groups := ranges("group_bounds", given.get("group_bounds")):
+            finder = GroupFinder(hierarchy)
             for name, (low, high) in groups.items():
                 members = finder.members(name)
                 rows.append(sparse.csr_array((np.ones(len(members)), members, [0, len(members)]), (1, len(assets))))
@@ -62,23 +64,23 @@ class Bounds:
                 min_weight=lower,
                 max_weight=upper,
                 group_bounds=np.ravel([*groups.values()]),
-                max_turnover=np.array([given.max_turnover or 0]),
-                max_leverage=np.array([given.max_leverage or 0]),
+                max_turnover=np.array([turnover or 0]),
+                max_leverage=np.array([leverage or 0]),
             )
-        if exposures := ranges("factor_bounds", given.factor_bounds):
-            factors = NamedFactors.of(model)
+        if factors and (exposures := ranges("factor_bounds", given.get("factor_bounds"))):
             names = factors.names.tolist()
             for name, (low, high) in exposures.items():
                 rows.append(factors.loadings(position("factor", name, names)))
                 named.append(Bounded(f"the exposure to {name}", low, high, percent=False))
-        if given.max_leverage is not None and given.max_leverage < np.inf:
+        if leverage is not None and leverage < np.inf:
             centres.append(np.zeros(len(assets)))
-            named.append(Bounded("gross leverage", -np.inf, given.max_leverage))
-        if given.max_turnover is not None and given.max_turnover < np.inf:
-            if given.current is None:
+            named.append(Bounded("gross leverage", -np.inf, leverage))
+        if turnover is not None and turnover < np.inf:
+            if (current := given.get("current")) is None:
                 raise SettingError("max_turnover needs the holdings to trade from. Give current= (--current).")
-            centres.append(weight_vector(given.current, assets, fractions=fractions, what="current portfolio"))
-            named.append(Bounded("turnover", -np.inf, given.max_turnover))
+            centres.append(weight_vector(current, assets, fractions=fractions, what="current portfolio"))
+            named.append(Bounded("turnover", -np.inf, turnover))
+        _require_reachable(lower, upper, assets)
         return cls(lower, upper, rows, centres, named)
 
     def barring(self, count: int) -> Self:
@@ -145,3 +147,28 @@ def _require_fractions(**bounds: Floats) -> None:
                 f"{what} has {value:g}, which means {value:.0%}. Give fractions, such as {value / 100:g} for "
                 f"{value:g}%, or no bound at all."
             )
+
+
+def _require_reachable(lower: Floats, upper: Floats, assets: pd.Index) -> None:
+    """The conflicts that can be seen without a solver."""
+    if (crossed := (lower > upper) | (lower == np.inf) | (upper == -np.inf)).any():
+        raise InfeasibleError(
+            t"The lowest weight allowed is above the highest for {assets[crossed]:assets} "
+            t"({shown(lower[crossed][0])} against {shown(upper[crossed][0])}). Loosen one of them.",
+            code="crossed_bounds",
+        )
+    count = counted(len(assets), "asset")
+    if upper.sum() < 1 - 1e-10:
+        caps = f"capped at {shown(upper[0])}" if np.ptp(upper) == 0 else "at their caps"
+        raise InfeasibleError(
+            f"{count} {caps} reach only {shown(upper.sum())}, and the weights must sum to 100%. Raise max_weight."
+        )
+    if lower.sum() > 1 + 1e-10:
+        floors = f"held at {shown(lower[0])} or more" if np.ptp(lower) == 0 else "at their floors"
+        raise InfeasibleError(
+            f"{count} {floors} already take {shown(lower.sum())}, and the weights must sum to 100%. Lower min_weight."
+        )
+
+
+def shown(value: float, percent: bool = True) -> str:
+    return f"{round(100 * value, 8) + 0:.6g}%" if percent else f"{value + 0:.4g}"

@@ -1,9 +1,8 @@
 """What a portfolio must satisfy, in the user's terms."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
 from numbers import Real
-from typing import Any, Self
+from typing import Any, TypedDict, cast
 
 import numpy as np
 
@@ -14,8 +13,7 @@ from eigenrisk.errors import InfeasibleError, SettingError
 type Range = tuple[float | None, float | None]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Constraints:
+class Constraints(TypedDict, total=False):
     """The keywords of every optimiser. Weights are fractions, and always sum to one.
 
     Parameters
@@ -34,37 +32,38 @@ class Constraints:
         The most that buys and sells together may add up to, starting from the holdings ``current``.
     """
 
-    long_only: bool = False
-    max_weight: float | ByAsset | None = None
-    min_weight: float | ByAsset | None = None
-    group_bounds: Mapping[str, Range] | None = None
-    factor_bounds: Mapping[str, Range] | None = None
-    max_leverage: float | None = None
-    max_turnover: float | None = None
-    current: ByAsset | None = None
+    long_only: bool
+    max_weight: float | ByAsset | None
+    min_weight: float | ByAsset | None
+    group_bounds: Mapping[str, Range] | None
+    factor_bounds: Mapping[str, Range] | None
+    max_leverage: float | None
+    max_turnover: float | None
+    current: ByAsset | None
 
-    @classmethod
-    def of(cls, keywords: Mapping[str, Any]) -> Self:
-        """As ``Constraints(**keywords)``, with a misspelt keyword explained."""
-        require_known("constraint", keywords, [field.name for field in fields(cls)])
-        return cls(**keywords)
 
-    def __post_init__(self) -> None:
-        if not isinstance(self.long_only, bool | np.bool_):
-            raise SettingError(f"long_only must be True or False, not {self.long_only!r}.")
-        for name in ("max_weight", "min_weight"):
-            if np.isscalar(bound := getattr(self, name)) and not _is_number(bound):
-                raise SettingError(f"{name} must be a fraction such as 0.05, or fractions by asset, not {bound!r}.")
-        for name in ("max_leverage", "max_turnover"):
-            if (limit := getattr(self, name)) is not None and not (_is_number(limit) and limit >= 0):
-                raise SettingError(f"{name} must be a number of at least 0, not {limit!r}.")
-        for name in ("group_bounds", "factor_bounds"):
-            ranges(name, getattr(self, name))
-        if self.max_leverage is not None and self.max_leverage < 1:
-            raise InfeasibleError(
-                f"Weights that sum to 100% have a gross leverage of at least 1, so max_leverage={self.max_leverage:g} "
-                "cannot be met. A 130/30 portfolio has 1.6."
-            )
+KEYWORDS = list(Constraints.__annotations__)
+
+
+def checked(keywords: Mapping[str, Any]) -> Constraints:
+    """Those that are set, once their names and values are found to make sense."""
+    require_known("constraint", keywords, KEYWORDS)
+    if not isinstance(long_only := keywords.get("long_only", False), bool | np.bool_):
+        raise SettingError(f"long_only must be True or False, not {long_only!r}.")
+    for name in ("max_weight", "min_weight"):
+        if np.isscalar(bound := keywords.get(name)) and not _is_number(bound):
+            raise SettingError(f"{name} must be a fraction such as 0.05, or fractions by asset, not {bound!r}.")
+    for name in ("max_leverage", "max_turnover"):
+        if (limit := keywords.get(name)) is not None and not (_is_number(limit) and limit >= 0):
+            raise SettingError(f"{name} must be a number of at least 0, not {limit!r}.")
+    for name in ("group_bounds", "factor_bounds"):
+        ranges(name, keywords.get(name))
+    if (leverage := keywords.get("max_leverage")) is not None and leverage < 1:
+        raise InfeasibleError(
+            f"Weights that sum to 100% have a gross leverage of at least 1, so max_leverage={leverage:g} "
+            "cannot be met. A 130/30 portfolio has 1.6."
+        )
+    return cast(Constraints, {name: value for name, value in keywords.items() if value is not None})
 
 
 def ranges(what: str, bounds: Mapping[str, Range] | None) -> dict[str, tuple[float, float]]:

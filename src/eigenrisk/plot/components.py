@@ -8,7 +8,8 @@ import pandas as pd
 from eigenrisk.components.principal import Components
 from eigenrisk.data.panel import value_paths
 from eigenrisk.errors import SettingError, require_choice, require_count
-from eigenrisk.model.risk_model import COMMON_BETA, RiskModel
+from eigenrisk.model.factors import NamedFactors
+from eigenrisk.model.risk_model import RiskModel
 from eigenrisk.plot.bars import bar_chart
 from eigenrisk.plot.chart import Chart, Drawing
 from eigenrisk.plot.lines import lines, moments, narrow_legend, spread, time_axis, value_axis
@@ -124,7 +125,7 @@ def factor_paths(model: RiskModel, count: int = 5) -> Chart:
     """The value of the model's first ``count`` factors, each held at the same volatility."""
     require_count("count", count)
     additive = model.history.additive
-    paths = model.factor_paths(1 if additive else 0.1).drop(columns=COMMON_BETA, errors="ignore").iloc[:, :count]
+    paths = model.factor_paths(1 if additive else 0.1)[NamedFactors.of(model).names].iloc[:, :count]
     if paths.empty:
         raise SettingError(f"This {model.estimator} model has no factors to draw.")
     return Chart(

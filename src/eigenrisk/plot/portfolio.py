@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from eigenrisk.errors import SettingError, require_choice, require_count
+from eigenrisk.model.factors import NamedFactors
 from eigenrisk.plot.bars import bar_chart
 from eigenrisk.plot.chart import Chart, Drawing
 from eigenrisk.plot.style import BLUE, GREY, ORANGE, risk_format, risk_unit
 from eigenrisk.portfolio.decomposition import Risk, largest, with_the_rest
-from eigenrisk.portfolio.factors import NamedFactors
 
 Split = Literal["factor", "group", "asset"]
 
@@ -47,7 +47,8 @@ def exposures(risk: Risk, *, active: bool = False, top: int = 10) -> Chart:
     """The ``top`` largest factor exposures, each times its factor's volatility so that they can be compared."""
     require_count("top", top)
     column, additive = f"{_prefix(risk, active)}exposure", risk.model.history.additive
-    sizes = _in_deviations(risk, column).to_frame(column)
+    volatilities = np.sqrt(NamedFactors.of(risk.model).variances() * risk.model.periods_per_year)
+    sizes = risk.by_factor[column].iloc[:-1].mul(volatilities).to_frame(column)
     return bar_chart(
         "Active factor exposures" if active else "Factor exposures",
         f"What the portfolio gains{' on the benchmark' if active else ''} if one factor rises by its typical "
@@ -57,15 +58,3 @@ def exposures(risk: Risk, *, active: bool = False, top: int = 10) -> Chart:
         risk_format(additive),
         ORANGE if active else BLUE,
     )
-
-
-def _in_deviations(risk: Risk, column: str) -> pd.Series:
-    """A column of exposures, times each factor's annual volatility."""
-    model = risk.model
-    structure, factors = model.structure, NamedFactors.of(model)
-    variances = np.r_[structure.core_covariance.diagonal(), structure.local_variances][factors.shown]
-    equal = np.full(len(model.assets), 1 / len(model.assets))
-    if not factors.shown.all() and (exposure := factors.exposures(equal)[0]):
-        # The first factor has absorbed another, so its variance is the one that gives its part in equal weights' risk.
-        variances[0] = max(factors.variance_parts(equal)[0], 0) / exposure**2
-    return risk.by_factor[column].iloc[:-1].mul(np.sqrt(variances * model.periods_per_year))

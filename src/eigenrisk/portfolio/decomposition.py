@@ -15,8 +15,8 @@ from eigenrisk.errors import SettingError
 from eigenrisk.findings import Note, counted, day, listing
 from eigenrisk.hierarchy.levels import Groups, Hierarchy
 from eigenrisk.linalg.arrays import Floats
+from eigenrisk.model.factors import NamedFactors
 from eigenrisk.model.risk_model import RiskModel
-from eigenrisk.portfolio.factors import NamedFactors
 from eigenrisk.portfolio.proxies import Uncovered, cover
 from eigenrisk.portfolio.value_at_risk import tail_risk
 

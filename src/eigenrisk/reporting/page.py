@@ -30,7 +30,7 @@ from eigenrisk.reporting.market import Market
 from eigenrisk.reporting.portfolio import portfolio_section
 from eigenrisk.reporting.structure import structure_section
 from eigenrisk.reporting.wording import span
-from eigenrisk.writing import whole_file
+from eigenrisk.writing import require_ending, whole_file
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,6 +58,7 @@ class Report:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the page, whole or not at all."""
+        require_ending(path, "a report is written as HTML", ".html", ".htm")
         with whole_file(path) as draft:
             draft.write_bytes(self.content)
 

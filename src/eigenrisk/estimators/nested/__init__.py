@@ -1,1 +1,1 @@
-"""The default model, one step a file. Arrays here are assets x dates, so that a group's rows lie together."""
+"""The default model, one stage a file. Arrays here are assets x dates, so that a group's rows lie together."""

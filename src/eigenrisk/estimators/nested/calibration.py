@@ -1,74 +1,57 @@
-"""Makes the forecast hold for optimised portfolios, which hedge estimated betas as if they were true."""
+"""Stage 4 makes the forecast hold for optimised portfolios, which hedge estimated betas as if they were true."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from eigenrisk.estimators.nested.cleaning import Cleaned
-from eigenrisk.estimators.nested.factors import shares_of
-from eigenrisk.estimators.nested.gaps import Gaps
-from eigenrisk.estimators.nested.recency import Recency, normalised
+from eigenrisk.estimators.nested.constants import Constants
+from eigenrisk.estimators.nested.loadings import shares_of
+from eigenrisk.estimators.nested.recency import normalised
 from eigenrisk.linalg.arrays import Flags, Floats
 from eigenrisk.linalg.blocks import bordered
 from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.linalg.subspace import Leading, leading, times
 
-_QUIET, _CALM = 0.2, 0.6
-"""Of the median asset's volatility."""
-_APART = 1.25
-"""A step this large from one asset's volatility to the next sets the quieter ones apart."""
-_UNMOVED = 0.4
-"""A correlation with the market below this."""
-_REPLAYS, _ROWS_HELD = 3, 42
-"""Enough rows in all to measure a variance; a short window gives each replay a tenth of itself."""
-_LEAST_ROWS = 20
-_LEAST_SPECIFIC = 0.03
-"""Of an asset's variance. On a curve, a replay without the later factors would otherwise promise no risk at all."""
-_OUTLIER = 55
-"""Times the median squared surprise: five standard deviations."""
-_MOST_MOVED = 0.8
-"""Of the market's variance."""
-_TAKEN_FROM_BETAS = 0.6
-"""Taking it all would keep the market's risk as it is, but would hide from long-only books that low betas help."""
+
+def calibrate(
+    structure: FactorCovariance, found: Leading, cleaned: Cleaned, members: Flags, additive: bool, constants: Constants
+) -> FactorCovariance:
+    """The covariance with one more core factor, as large as replays of the market-wide components call for."""
+    return with_common_beta(structure, members, variance_ratio(cleaned, found, members, constants), additive, constants)
 
 
-def in_the_market(returns: Floats, gaps: Gaps, cleaned: Cleaned, found: Leading) -> Flags:
+def in_the_market(cleaned: Cleaned, found: Leading, constants: Constants) -> Flags:
     """False for cash, bonds and the like: far quieter than the rest, or quiet, set apart and unmoved by the market.
 
     An optimiser hedges with whatever is left out, so the quiet end of an unbroken range of stocks stays in.
     """
+    returns, gaps = cleaned.returns, cleaned.gaps
     volatility = np.sqrt(gaps.toward_peers(np.vecdot(returns, returns) / gaps.counts(len(returns))))
     relative = volatility / np.median(volatility)
     correlation = (
         found.vectors[:, 0] * np.sign(found.vectors[:, 0].sum()) * np.sqrt(found.values[0] / cleaned.variances)
     )
     ladder = np.sort(relative)
-    breaks = ladder[:-1][(ladder[1:] > _APART * ladder[:-1]) & (ladder[:-1] < _CALM)]
-    apart = (relative <= breaks.max(initial=0)) & (correlation < _UNMOVED)
-    return np.asarray((relative >= _QUIET) & ~apart)
+    breaks = ladder[:-1][
+        (ladder[1:] > constants.volatility_step * ladder[:-1]) & (ladder[:-1] < constants.calm_volatility)
+    ]
+    apart = (relative <= breaks.max(initial=0)) & (correlation < constants.least_market_correlation)
+    return np.asarray((relative >= constants.quiet_volatility) & ~apart)
 
 
-def shortfall(
-    returns: Floats,
-    cleaned: Cleaned,
-    gaps: Gaps,
-    found: Leading,
-    members: Flags,
-    recency: Recency,
-) -> float:
+def variance_ratio(cleaned: Cleaned, found: Leading, members: Flags, constants: Constants) -> float:
     """Realised over forecast variance of minimum-variance portfolios, fitted and held inside the window; at least 1."""
-    z, n_periods = cleaned.z, cleaned.z.shape[1]
-    if n_periods < _LEAST_ROWS or members.sum() < 2:
+    z, gaps, n_periods = cleaned.z, cleaned.gaps, cleaned.z.shape[1]
+    if n_periods < constants.least_replay_rows or members.sum() < 2:
         return 1.0
-    hold = min(_ROWS_HELD, n_periods // 10)
-    stops = (n_periods - hold * np.arange(1, _REPLAYS + 1)).tolist()
+    hold = min(constants.rows_held, n_periods // 10)
+    stops = (n_periods - hold * np.arange(1, constants.replays + 1)).tolist()
     # Dates from a replay's stop on get no weight, so that all replays share each pass over the returns.
-    weights, forecasts = np.zeros((2, _REPLAYS, 1, n_periods))
+    weights, forecasts = np.zeros((2, constants.replays, 1, n_periods))
     for at, stop in enumerate(stops):
-        weights[at, :, :stop], forecasts[at, :, :stop] = (
-            normalised(cleaned.weights[:stop]),
-            recency.until(stop).forecast,
-        )
+        weights[at, :, :stop] = normalised(cleaned.weights[:stop])
+        forecasts[at, :, :stop] = cleaned.recency.until(stop).forecast
     replays = leading(z, weights, len(found.values), found.series, passes=2)
     settled, latests = times(np.array([weights, forecasts])[:, :, 0], np.square(z).T)
     recent = replays.series * forecasts
@@ -81,7 +64,9 @@ def shortfall(
         # The residuals' variance from their expansion, which saves building them.
         moments = recent[at] @ past.series.T
         left = latest + np.vecdot(past.vectors, past.vectors @ moments - 2 * crosses[at])
-        specific = np.maximum(left + past.vectors**2 @ (past.values * (1 - shares)), _LEAST_SPECIFIC * latest)
+        specific = np.maximum(
+            left + past.vectors**2 @ (past.values * (1 - shares)), constants.least_replay_specific * latest
+        )
         # Only assets with a history by then could have been held.
         held = members & (latest > 0)
         held[gaps.assets] &= gaps.observed[:, :stop].sum(axis=1) >= stop / 2
@@ -89,11 +74,11 @@ def shortfall(
             root = (past.vectors * np.sqrt(shares * moments.diagonal()))[held]
             portfolio = np.zeros(len(z))
             portfolio[held] = _least_risk(root, specific[held], 1 / cleaned.scale[held]) / cleaned.scale[held]
-            surprises.append(portfolio @ returns[:, stop : stop + hold] / np.sqrt(portfolio.sum()))
+            surprises.append(portfolio @ cleaned.returns[:, stop : stop + hold] / np.sqrt(portfolio.sum()))
     if not surprises:
         return 1.0
     squared = np.concatenate(surprises) ** 2
-    return max(float(np.minimum(squared, _OUTLIER * np.median(squared)).mean()), 1.0)
+    return max(float(np.minimum(squared, constants.surprise_limit * np.median(squared)).mean()), 1.0)
 
 
 def _least_risk(root: Floats, specific: Floats, budget: Floats) -> Floats:
@@ -104,7 +89,7 @@ def _least_risk(root: Floats, specific: Floats, budget: Floats) -> Floats:
 
 
 def with_common_beta(
-    structure: FactorCovariance, members: Flags, ratio: float, additive: bool = False
+    structure: FactorCovariance, members: Flags, ratio: float, additive: bool, constants: Constants
 ) -> FactorCovariance:
     """Adds a last core factor, on which every member loads one, so that no fully invested portfolio can hedge it.
 
@@ -118,8 +103,10 @@ def with_common_beta(
     moved = 0.0
     if ratio > 1 and market_variance > 0:
         inside = structure if members.all() else structure.subset(np.flatnonzero(members))
-        moved = min((ratio - 1) / inside.solve(np.ones(inside.size)).sum(), _MOST_MOVED * market_variance)
-        taken = 0 if additive else _TAKEN_FROM_BETAS * moved
+        moved = min(
+            (ratio - 1) / inside.solve(np.ones(inside.size)).sum(), constants.most_common_beta * market_variance
+        )
+        taken = 0 if additive else constants.taken_from_betas * moved
         covariance = covariance - taken * np.outer(direction, direction) / market_variance**2
     loadings = np.column_stack([structure.core_loadings, members])
     return replace(structure, core_loadings=loadings, core_covariance=bordered(covariance, np.array([moved])))

@@ -5,12 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from eigenrisk.estimators.nested.constants import Constants
 from eigenrisk.linalg.arrays import Floats
-
-_LEAST_SLOW_ROWS = 72
-_LEAST_FAST_ROWS = 14
-"""Weekly and monthly data would otherwise leave too few rows to estimate from."""
-_FAST_SHARE = 0.6
 
 
 def normalised(weights: Floats) -> Floats:
@@ -23,20 +19,24 @@ class Recency:
 
     slow: Floats
     fast: Floats
+    fast_share: float
 
     @classmethod
-    def of(cls, n_periods: int, periods_per_year: float, slow_months: float, fast_months: float) -> Self:
+    def of(
+        cls, n_periods: int, periods_per_year: float, slow_months: float, fast_months: float, constants: Constants
+    ) -> Self:
         age = np.arange(n_periods)[::-1]
 
-        def decay(months: float, least_rows: int) -> Floats:
+        def decay(months: float, least_rows: float) -> Floats:
             return normalised(np.maximum(0.5 ** (age / max(months * periods_per_year / 12, least_rows)), 1e-100))
 
-        return cls(decay(slow_months, _LEAST_SLOW_ROWS), decay(fast_months, _LEAST_FAST_ROWS))
+        slow, fast = decay(slow_months, constants.least_slow_rows), decay(fast_months, constants.least_fast_rows)
+        return cls(slow, fast if constants.follows_fast_weights else slow, constants.fast_share)
 
     @property
     def forecast(self) -> Floats:
         """Variances follow the recent past, and revert toward the longer one."""
-        return _FAST_SHARE * self.fast + (1 - _FAST_SHARE) * self.slow
+        return self.fast_share * self.fast + (1 - self.fast_share) * self.slow
 
     @property
     def medium(self) -> Floats:
@@ -44,4 +44,4 @@ class Recency:
 
     def until(self, stop: int) -> Self:
         """The weights as they stood before row ``stop``."""
-        return type(self)(normalised(self.slow[-stop:]), normalised(self.fast[-stop:]))
+        return type(self)(normalised(self.slow[-stop:]), normalised(self.fast[-stop:]), self.fast_share)

@@ -1,62 +1,90 @@
-"""Forecasts of the factors' covariance and of specific variances."""
+"""Stage 3 forecasts the factors' covariance and the specific variances."""
+
+from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from eigenrisk.estimators.nested.cleaning import Cleaned
-from eigenrisk.estimators.nested.factors import Factors
+from eigenrisk.estimators.nested.constants import Constants
 from eigenrisk.estimators.nested.gaps import Gaps
+from eigenrisk.estimators.nested.loadings import Factors, Loadings, sparse_columns
 from eigenrisk.estimators.nested.recency import Recency
-from eigenrisk.linalg.arrays import Flags, Floats
+from eigenrisk.estimators.nested.twins import take_shared
+from eigenrisk.linalg.arrays import Flags, Floats, Integers
+from eigenrisk.linalg.blocks import Block, BlockDiagonal, bordered
+from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.linalg.shrinkage import unit_diagonal
 
-_FALLS = 0.35
-"""This much of the fast weight is added on dates when the market fell, and taken off when it rose."""
-_RECENT_CORRELATION = 0.7
-_DOUBT_ROWS = 3.0
-"""Rows of no correlation at all, added to the evidence. They matter to monthly data, and hardly to daily."""
-_OWN_JUMP, _ANY_JUMP = 8.0, 20.0
-"""In specific standard deviations: how much of a jump counts for the asset itself, and for the market's average."""
-_OWN_SHARE = 0.75
-_MOST_UNEARNED = 0.3
-"""Of specific variance: neighbours on a curve have so little that any more would swamp their spreads."""
-_LEAST_SPECIFIC = 1e-3
+
+class Forecast(NamedTuple):
+    structure: FactorCovariance
+    """In the returns' own unit. The factors are the strong, the weak, the groups' and then the twins'."""
+    series: Floats
+    """Factors x dates."""
+    twins: list[Integers]
+    """The members of each twins' factor."""
 
 
-def strong_covariance(strong: Factors, recency: Recency, effective_rows: float) -> tuple[Floats, Floats]:
+def forecast_variances(found: Loadings, cleaned: Cleaned, in_market: Flags, constants: Constants) -> Forecast:
+    """The variances that go with these loadings. Assets ``in_market`` share their jumps."""
+    recency, residuals = cleaned.recency, found.residuals
+    covariance, transferred = strong_covariance(found.strong, recency, cleaned.effective_rows, constants)
+    specific = specific_variances(residuals, transferred, cleaned, in_market, constants)
+    residuals = residuals.copy() if found.twins else residuals
+    shared = [(at, *take_shared(residuals, at, specific, cleaned.weights, constants)) for at in found.twins]
+    shared = [(members, loadings, series) for members, loadings, series in shared if loadings.any()]
+    twins = sparse_columns([(members[None], loadings) for members, loadings, _ in shared], len(specific))
+    few = len(specific) <= constants.most_correlated_residuals
+    # Weak and group factors count as uncorrelated with every other.
+    weak, grouped = (np.square(series) @ recency.forecast for series in (found.weak.series, found.local_series))
+    structure = FactorCovariance(
+        np.hstack([found.strong.loadings, found.weak.loadings]),
+        bordered(covariance, weak),
+        sparse.hstack([found.local, twins], format="csc") if shared else found.local,
+        np.r_[grouped, np.ones(len(shared))],
+        linked_remainder(residuals, cleaned.weights, specific, constants) if few else BlockDiagonal(specific),
+    )
+    series = np.vstack([found.strong.series, found.weak.series, found.local_series, *(each[2] for each in shared)])
+    return Forecast(structure.scaled(cleaned.scale), series, [each[0] for each in shared])
+
+
+def strong_covariance(
+    strong: Factors, recency: Recency, effective_rows: float, constants: Constants
+) -> tuple[Floats, Floats]:
     """The strong factors' covariance, and each asset's variance that is handed from them to its specific risk.
 
     They are uncorrelated over the window, but not lately; and volatility rises after the market falls.
     """
     loadings, series = strong
     market = series[0] * np.sign(loadings[:, 0].sum())
-    volatility = np.sqrt(series**2 @ (recency.forecast - _FALLS * np.sign(market) * recency.fast))
+    volatility = np.sqrt(series**2 @ (recency.forecast - constants.leverage_effect * np.sign(market) * recency.fast))
     recent = unit_diagonal(series * (recency.fast + recency.medium) @ series.T)
-    correlation = _RECENT_CORRELATION * recent + (1 - _RECENT_CORRELATION) * np.eye(len(series))
+    correlation = constants.recent_correlation * recent + (1 - constants.recent_correlation) * np.eye(len(series))
     covariance = correlation * np.outer(volatility, volatility)
-    doubt = _DOUBT_ROWS / (_DOUBT_ROWS + effective_rows)
-    return (1 - doubt) * covariance, doubt * np.einsum("ij,ij->i", loadings @ covariance, loadings)
+    shrinkage = constants.prior_rows / (constants.prior_rows + effective_rows)
+    return (1 - shrinkage) * covariance, shrinkage * np.einsum("ij,ij->i", loadings @ covariance, loadings)
 
 
 def specific_variances(
-    residuals: Floats, returns: Floats, unearned: Floats, cleaned: Cleaned, gaps: Gaps, recency: Recency, pool: Flags
+    residuals: Floats, transferred: Floats, cleaned: Cleaned, pool: Flags, constants: Constants
 ) -> Floats:
     """On the cleaned scale: the forecast without jumps, times the usual ratio of all variance to that."""
-    work = np.square(residuals)
+    work, gaps, recency = np.square(residuals), cleaned.gaps, cleaned.recency
     usual, forecast = gaps.mean(work, cleaned.weights) + 1e-12, gaps.mean(work, recency.forecast)
-    np.multiply(returns, (1 / cleaned.scale)[:, None], out=work)
+    np.multiply(cleaned.returns, (1 / cleaned.scale)[:, None], out=work)
     work -= cleaned.z
     work += residuals
-    forecast *= jump_ratio(work, usual, gaps, cleaned.weights, pool)
-    forecast = np.maximum(forecast + np.minimum(unearned, _MOST_UNEARNED * forecast), _LEAST_SPECIFIC)
+    forecast *= jump_ratio(work, usual, gaps, cleaned.weights, pool, constants)
+    forecast = np.maximum(
+        forecast + np.minimum(transferred, constants.most_transferred * forecast), constants.least_specific
+    )
     return gaps.toward_peers(forecast * cleaned.scale**2) / cleaned.scale**2
 
 
-def minor_variances(series: Floats, recency: Recency) -> Floats:
-    """Of group and weak factors, which count as uncorrelated with every other."""
-    return np.asarray(np.square(series) @ recency.forecast)
-
-
-def jump_ratio(unclipped: Floats, ordinary: Floats, gaps: Gaps, weights: Floats, pool: Flags) -> Floats:
+def jump_ratio(
+    unclipped: Floats, ordinary: Floats, gaps: Gaps, weights: Floats, pool: Flags, constants: Constants
+) -> Floats:
     """Specific variance with jumps over that without: what clipping took, put back evenly over time.
 
     A jump says little about the next month, and may be a bad price. So only part of it counts for its own asset,
@@ -64,7 +92,21 @@ def jump_ratio(unclipped: Floats, ordinary: Floats, gaps: Gaps, weights: Floats,
     """
     np.square(unclipped, out=unclipped)
     unclipped *= (1 / ordinary)[:, None]
-    every = gaps.mean(np.minimum(unclipped, _ANY_JUMP**2, out=unclipped), weights)
-    own = gaps.mean(np.minimum(unclipped, _OWN_JUMP**2, out=unclipped), weights)
-    pooled = _OWN_SHARE * (own - own[pool].mean()) + every[pool].mean()
+    every = gaps.mean(np.minimum(unclipped, constants.pooled_jump_limit**2, out=unclipped), weights)
+    own = gaps.mean(np.minimum(unclipped, constants.own_jump_limit**2, out=unclipped), weights)
+    pooled = constants.own_jump_share * (own - own[pool].mean()) + every[pool].mean()
     return np.maximum(np.where(pool, pooled, own), 1)
+
+
+def linked_remainder(residuals: Floats, weights: Floats, specific: Floats, constants: Constants) -> BlockDiagonal:
+    """One block with the residuals' correlations, shrunk toward zero by the share that is sampling noise."""
+    unit = residuals * np.sqrt(weights)
+    unit /= np.linalg.norm(unit, axis=1)[:, None] + 1e-150
+    correlation = unit @ unit.T
+    np.fill_diagonal(correlation, 0)
+    squares = unit**2
+    noise = (squares.sum(axis=0) ** 2).sum() - (squares**2).sum()
+    correlation *= constants.residual_correlation * max(0, 1 - noise / max((correlation**2).sum(), 1e-300))
+    np.fill_diagonal(correlation, 1)
+    block = Block(np.arange(len(specific)), correlation * np.sqrt(np.outer(specific, specific)))
+    return BlockDiagonal.of(specific, [block])

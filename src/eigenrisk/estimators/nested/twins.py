@@ -1,23 +1,15 @@
-"""Correlations that the factors leave between residuals: share classes, and any in a small universe."""
+"""Twins: assets that are nearly one security, as share classes are."""
 
 from functools import lru_cache
 
 import numpy as np
 from scipy import sparse
 
-from eigenrisk.estimators.nested.factors import Factors
+from eigenrisk.estimators.nested.constants import Constants
 from eigenrisk.hierarchy.levels import Hierarchy, members_of
 from eigenrisk.linalg.arrays import Floats, Integers
-from eigenrisk.linalg.blocks import Block, BlockDiagonal
 
-_TWIN_RETURNS, _TWIN_RESIDUALS = 0.9, 0.7
-_MOST_CLASSES = 4
-"""A longer chain of twins is a stretch of a curve."""
-_MOST_SHARED = 0.98
-"""Series that were identical may part, as share classes do, so their spread is never riskless."""
 _BITS, _ORDERS, _MOST_DIFFERING_BITS = 64, 48, 18
-_TRUST = 0.9
-"""Keeps the remainder well away from singular."""
 
 
 @lru_cache(maxsize=4)
@@ -28,7 +20,7 @@ def _hyperplanes(n_periods: int) -> tuple[Floats, Floats]:
 
 
 def _similar_pairs(residuals: Floats, weights: Floats) -> tuple[Integers, Integers]:
-    """Candidates, without comparing all pairs: similar series fall on the same side of most random hyperplanes.
+    """Candidates, without all pairs: similar series fall on one side of most random hyperplanes (Charikar, 2002).
 
     Sorted by those sides, taken in many orders, they are neighbours in some.
     """
@@ -41,10 +33,10 @@ def _similar_pairs(residuals: Floats, weights: Floats) -> tuple[Integers, Intege
     return np.divmod(np.unique(np.minimum(one, other) * len(sides) + np.maximum(one, other)), len(sides))
 
 
-def twins(z: Floats, residuals: Floats, weights: Floats) -> list[Integers]:
+def find_twins(z: Floats, residuals: Floats, weights: Floats, constants: Constants) -> list[Integers]:
     """Sets of assets that are nearly one security: alike in their returns, and in what the strong factors leave."""
     one, other = _similar_pairs(residuals, weights)
-    for values, least in ((residuals, _TWIN_RESIDUALS), (z, _TWIN_RETURNS)):
+    for values, least in ((residuals, constants.twin_residual_correlation), (z, constants.twin_correlation)):
         parts = np.array_split(np.arange(len(one)), len(one) // 256 + 1)
         alike = [_correlations(values[one[part]], values[other[part]], weights) > least for part in parts]
         one, other = one[np.concatenate(alike)], other[np.concatenate(alike)]
@@ -57,43 +49,34 @@ def twins(z: Floats, residuals: Floats, weights: Floats) -> list[Integers]:
     return [assets[positions] for positions in members_of(connected_components(links, directed=False)[1])]
 
 
-def parted(hierarchy: Hierarchy, twins: list[Integers]) -> dict[int, int]:
+def parted(hierarchy: Hierarchy, twins: list[Integers], constants: Constants) -> dict[int, int]:
     """Each share class whose labels part it from the best labelled of its twins, and that twin."""
     codes, moves = hierarchy.levels[-1].codes, dict[int, int]()
     for members in twins:
-        if len(members) <= _MOST_CLASSES and np.ptp(codes[members]):
+        if len(members) <= constants.most_share_classes and np.ptp(codes[members]):
             unlabelled = hierarchy.frame.take(members).isna().to_numpy().sum(axis=1)
             host = int(members[np.lexsort((codes[members], unlabelled))[0]])
             moves |= dict.fromkeys(members[codes[members] != codes[host]].tolist(), host)
     return moves
 
 
-def take_shared(residuals: Floats, members: Integers, specific: Floats, weights: Floats) -> Factors:
-    """Moves what these twins still share out of ``residuals`` and ``specific``, into a factor of unit variance."""
+def take_shared(
+    residuals: Floats, members: Integers, specific: Floats, weights: Floats, constants: Constants
+) -> tuple[Floats, Floats]:
+    """Moves what these twins still share out of ``residuals`` and ``specific``, into a factor of unit variance.
+
+    Gives its loadings and its series.
+    """
     spread = np.sqrt(np.square(residuals[members]) @ weights + 1e-12)
     unit = residuals[members] / spread[:, None]
     series, size = unit.mean(axis=0), len(members)
     mean_correlation = (size * (series**2 @ weights) - 1) / (size - 1)
-    shared = float(np.clip(mean_correlation, 0, _MOST_SHARED))
+    shared = float(np.clip(mean_correlation, 0, constants.most_twin_share))
     residuals[members] -= np.outer(spread * (1 - np.sqrt((1 - shared) / (1 + (size - 1) * shared))), series)
     loadings = np.sqrt(shared * specific[members])
     specific[members] *= 1 - shared
-    return Factors(loadings[:, None], series[None] * np.mean(spread / np.sqrt(specific[members] / (1 - shared))))
+    return loadings, series * np.mean(spread / np.sqrt(specific[members] / (1 - shared)))
 
 
 def _correlations(one: Floats, other: Floats, weights: Floats) -> Floats:
     return np.asarray((one * other) @ weights / np.sqrt((one**2 @ weights) * (other**2 @ weights) + 1e-300))
-
-
-def linked_remainder(residuals: Floats, weights: Floats, specific: Floats) -> BlockDiagonal:
-    """One block with the residuals' correlations, shrunk toward zero by the share that is sampling noise."""
-    unit = residuals * np.sqrt(weights)
-    unit /= np.linalg.norm(unit, axis=1)[:, None] + 1e-150
-    correlation = unit @ unit.T
-    np.fill_diagonal(correlation, 0)
-    squares = unit**2
-    noise = (squares.sum(axis=0) ** 2).sum() - (squares**2).sum()
-    correlation *= _TRUST * max(0, 1 - noise / max((correlation**2).sum(), 1e-300))
-    np.fill_diagonal(correlation, 1)
-    block = Block(np.arange(len(specific)), correlation * np.sqrt(np.outer(specific, specific)))
-    return BlockDiagonal.of(specific, [block])

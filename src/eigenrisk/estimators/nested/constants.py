@@ -1,0 +1,107 @@
+"""Every number that shapes the default model. docs/default-model.md gives the formulas that they enter."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Constants:
+    # Weights of dates
+    least_slow_rows: float = 72
+    least_fast_rows: float = 14
+    """Floors on the two half-lives. Weekly and monthly data would otherwise leave too few rows to estimate from."""
+    fast_share: float = 0.6
+    """Of the fast weights in a variance forecast."""
+
+    # Cleaning
+    drift_t_statistic: float = 4.0
+    """A mean return is removed only beyond this. A stock's only adds noise, but a cash fund's dwarfs its risk."""
+    clips: bool = True
+    total_limit: float = 8.0
+    residual_limit: float = 3.0
+    """Where returns and residuals are clipped, in their own standard deviations."""
+    least_residual_limit: float = 1.5
+    """In total standard deviations. On a curve, residuals are tiny, and their tails are real moves."""
+    cleaning_rounds: int = 2
+    discounts_turbulence: bool = True
+    least_turbulence: float = 0.1
+    tail_degrees: float = 15
+    """Of the multivariate t distribution that says how far one date's residuals are believed."""
+    most_influence: float = 0.2
+    """The share of the market's weighted variance that one date can approach, so that no crash sets the betas."""
+
+    # Loadings
+    cluster_sizes: tuple[int, ...] = (30, 6)
+    """Where no groups are given."""
+    most_strong: int = 12
+    most_in_group: int = 6
+    most_weak: int = 24
+    """Limits on the factors that are market-wide, inside one group, and across groups."""
+    strong_signal: float = 0.75
+    """The share of signal from which a component goes before the groups, which pin down weaker ones better."""
+    least_signal: float = 0.05
+    members_per_factor: int = 5
+    beta_drift: float = 0.35
+    """The part of a recent change in beta that persists."""
+    finds_twins: bool = True
+    twin_correlation: float = 0.9
+    twin_residual_correlation: float = 0.7
+    most_share_classes: int = 4
+    """A longer chain of twins is a stretch of a curve."""
+    most_twin_share: float = 0.98
+    """Of specific variance. Identical series may part, as share classes do, so their spread is never riskless."""
+
+    # Variances
+    follows_fast_weights: bool = True
+    leverage_effect: float = 0.35
+    """This much of the fast weight is added on dates when the market fell, and taken off when it rose."""
+    recent_correlation: float = 0.7
+    """The share of the strong factors' recent correlations that is kept."""
+    prior_rows: float = 3.0
+    """Rows without any correlation, added to the evidence. They matter to monthly data, and hardly to daily."""
+    most_transferred: float = 0.3
+    """What those rows may add to specific variance. On a curve any more would swamp the spreads of neighbours."""
+    own_jump_limit: float = 8.0
+    pooled_jump_limit: float = 20.0
+    """In specific standard deviations: how much of a jump counts for its asset, and for the market's average."""
+    own_jump_share: float = 0.75
+    least_specific: float = 1e-3
+    """On the cleaned scale, where the usual specific variance is one."""
+    most_correlated_residuals: int = 150
+    """Up to this many assets, the remainder keeps their residuals' correlations."""
+    residual_correlation: float = 0.9
+    """The share of them that is kept, which holds the remainder well away from singular."""
+
+    # Calibration
+    calibrates: bool = True
+    quiet_volatility: float = 0.2
+    calm_volatility: float = 0.6
+    """Of the median asset's. Quiet assets are outside the market, and calm ones may be."""
+    volatility_step: float = 1.25
+    """A step this large from one asset's volatility to the next sets the calmer ones apart."""
+    least_market_correlation: float = 0.4
+    replays: int = 3
+    rows_held: int = 42
+    """Enough rows in all to measure a variance. A short window gives each replay a tenth of itself."""
+    least_replay_rows: int = 20
+    least_replay_specific: float = 0.03
+    """Of an asset's variance. On a curve, a replay without the later factors would promise no risk at all."""
+    surprise_limit: float = 55
+    """Times the median squared surprise: five standard deviations."""
+    most_common_beta: float = 0.8
+    """Of the market's variance."""
+    taken_from_betas: float = 0.6
+    """Taking it all would keep the market's risk as it is, but hide from long-only books that low betas help."""
+
+
+STEPS: dict[str, dict[str, float]] = {
+    "clipping": {"clips": False},
+    "turbulence": {"discounts_turbulence": False},
+    "beta_drift": {"beta_drift": 0},
+    "group_factors": {"most_in_group": 0},
+    "weak_factors": {"most_weak": 0},
+    "fast_variances": {"follows_fast_weights": False},
+    "twins": {"finds_twins": False},
+    "residual_correlation": {"most_correlated_residuals": 0},
+    "calibration": {"calibrates": False},
+}
+"""The steps that ``without`` can name, and the constants that switch each off."""
