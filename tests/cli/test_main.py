@@ -96,7 +96,8 @@ def test_names_that_the_terminal_cannot_show(tmp_path, monkeypatch):
     assert b"\\u30c8" in written.getvalue()
 
 
-def test_no_file_in_an_input_folder_is_overwritten(prices, tmp_path, capsys):
+def test_no_file_in_an_input_folder_is_overwritten(tmp_path, capsys):
+    prices = 50 * (1 + er.simulate(3, 60, ragged=False)[0]).cumprod().set_axis(list("ABC"), axis=1)
     for name in prices:
         prices[[name]].to_csv(tmp_path / f"{name}.csv")
     before = (tmp_path / "A.csv").read_bytes()

@@ -17,7 +17,7 @@ def best_partners(cosines: Floats | sparse.sparray, least: float = 0.0) -> tuple
     """Rows and columns, paired one to one, with the largest sum of squared cosines. None is paired below ``least``."""
     from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-    (n_rows, n_columns), costs = cosines.shape, sparse.csr_array(cosines if least else abs(cosines) + 1e-100)
+    (n_rows, n_columns), costs = cosines.shape, sparse.csr_array(cosines if least else abs(cosines) + 1e-100, copy=True)
     costs.data = np.where(np.abs(costs.data) < least, 0, 10 - costs.data**2)
     costs.eliminate_zeros()
     # Every row may also go alone, at a little more than the cost of its weakest possible partner.
