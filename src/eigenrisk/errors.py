@@ -25,9 +25,8 @@ class EigenriskError(ValueError):
     code = "error"
 
     def __init__(self, message: Template | str, *, code: str | None = None) -> None:
-        note = Note(
-            code or getattr(message, "code", self.code), message if isinstance(message, Template) else t"{message}"
-        )
+        words = message if isinstance(message, Template) else t"{message}"
+        note = Note(code or getattr(message, "code", self.code), words)
         super().__init__(str(note))
         self.code, self.assets, self.dates = note.code, note.assets, note.dates
 

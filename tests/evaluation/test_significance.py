@@ -5,9 +5,16 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import fft, stats
+from scipy import stats
 
-from eigenrisk.evaluation.significance import bias_interval, christoffersen, equal_variance, holm, kupiec, mean_error
+from eigenrisk.evaluation.significance import (
+    bias_interval,
+    christoffersen,
+    equal_variance,
+    hac_standard_error,
+    holm,
+    kupiec,
+)
 from eigenrisk.evaluation.verdict import RiskComparison
 
 RUNS = 1000
@@ -22,11 +29,12 @@ def equal_risks(rng, rows, count, runs=RUNS):
     return volatility * (2 * rng.standard_t(6, (runs, rows, 1)) + rng.standard_t(6, (runs, rows, count)))
 
 
-def test_mean_error_is_that_of_the_cosine_transform():
+def test_hac_standard_error_is_that_of_the_cosine_transform():
     series = np.random.default_rng(0).standard_normal(130)
-    error, degrees = mean_error(series)
+    error, degrees = hac_standard_error(series)
     assert degrees == 10
-    assert error == pytest.approx(np.sqrt(np.mean(fft.dct(series, norm="ortho")[1 : degrees + 1] ** 2) / 130))
+    cosines = np.sqrt(2 / 130) * np.cos(np.pi * np.outer(np.arange(1, 11), np.arange(130) + 0.5) / 130)
+    assert error == pytest.approx(np.sqrt(np.mean((cosines @ series) ** 2) / 130))
 
 
 @pytest.mark.parametrize("rows", [60, 1000])

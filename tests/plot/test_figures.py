@@ -4,7 +4,7 @@ import pytest
 from plotly.graph_objects import Figure
 
 import eigenrisk as er
-from eigenrisk.plot.lines import spread
+from eigenrisk.plot.lines import evenly_spaced
 from eigenrisk.plot.style import colours, literal, wrapped
 
 
@@ -141,5 +141,5 @@ def test_a_method_keeps_its_colour():
 
 
 def test_thinning_keeps_both_ends():
-    assert spread(5000, 3).tolist() == [0, 2500, 4999]
-    assert spread(3, 100).tolist() == [0, 1, 2]
+    assert evenly_spaced(5000, 3).tolist() == [0, 2500, 4999]
+    assert evenly_spaced(3, 100).tolist() == [0, 1, 2]

@@ -9,7 +9,7 @@ from eigenrisk.backtesting.plan import Plan
 from eigenrisk.errors import SettingError
 
 if TYPE_CHECKING:
-    from distributed import Client
+    from distributed import Client, Future
 
 type Scheduler = str | Client
 """An address such as ``tcp://host:8786``, or a client."""
@@ -18,7 +18,7 @@ _CONNECT_SECONDS, _WORKER_SECONDS = 3, 10
 
 
 @contextmanager
-def on_cluster(plans: Sequence[Plan], scheduler: Scheduler) -> Iterator[object]:
+def on_cluster(plans: Sequence[Plan], scheduler: Scheduler) -> Iterator[Future]:
     """Inside it, joblib runs on the cluster. Tasks carry what it yields in place of ``plans``."""
     from joblib import parallel_config
 

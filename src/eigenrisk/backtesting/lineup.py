@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -25,9 +25,9 @@ _ROUNDING = 1e-6
 
 @runtime_checkable
 class _ScikitLearn(Protocol):
-    def fit(self, returns: pd.DataFrame, /) -> object: ...
+    def fit(self, returns: pd.DataFrame, /) -> Self | None: ...
 
-    def get_params(self) -> Mapping[str, object]: ...
+    def get_params(self) -> Mapping[str, Any]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,10 +115,8 @@ def name_of(estimator: Candidate) -> str:
     """Its class or function, with the settings that are not the default."""
     if isinstance(estimator, Outside):
         return str(getattr(estimator.source, "__name__", type(estimator.source).__name__))
-    settings = {field.name: getattr(estimator, field.name) for field in fields(estimator)}
-    changed = [
-        f"{field.name}={settings[field.name]}" for field in fields(estimator) if settings[field.name] != field.default
-    ]
+    settings = ((field, getattr(estimator, field.name)) for field in fields(estimator))
+    changed = [f"{field.name}={value}" for field, value in settings if value != field.default]
     return type(estimator).__name__ + (f"({', '.join(changed)})" if changed else "")
 
 
@@ -126,12 +124,11 @@ def candidates(given: LineUp) -> dict[str, Candidate]:
     """Named estimators from a dict of them, a list, or one."""
     if isinstance(given, Mapping):
         found = {name: candidate(each) for name, each in given.items()}
-    else:
-        listed = [
-            candidate(each)
-            for each in (given if isinstance(given, Sequence) and not isinstance(given, str) else [given])
-        ]
+    elif isinstance(given, Sequence) and not isinstance(given, str):
+        listed = [candidate(each) for each in given]
         found = dict(zip(distinct([name_of(each) for each in listed]), listed, strict=True))
+    else:
+        return candidates([given])
     if not found:
         raise SettingError("There are no estimators to test. Give at least one, or none for the default line-up.")
     if unnamed := [name for name in found if not isinstance(name, str)]:

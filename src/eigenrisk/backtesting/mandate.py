@@ -27,15 +27,15 @@ from eigenrisk.optimization.portfolios import bounds_on, max_sharpe, min_trackin
 from eigenrisk.optimization.problem import Problem, solve
 
 PORTFOLIOS = ("min_variance", "max_sharpe", "min_tracking_error")
-_ROOM = 1e-5
-"""An interior-point solver needs a little."""
+_SLACK = 1e-5
+"""Added to the least feasible turnover, since an interior-point solver needs an interior."""
 Portfolio = str | Callable[..., ByAsset]
 
 
 @dataclass(frozen=True, eq=False)
 class Mandate:
     portfolio: Portfolio
-    constraints: Mapping[str, object]
+    constraints: Mapping[str, Any]
     benchmark: AsOf | None
     optional_groups: tuple[str, ...]
     """Bounded groups whose bounds are met on a date when they have no member."""
@@ -44,7 +44,7 @@ class Mandate:
     def of(
         cls,
         portfolio: Portfolio,
-        constraints: Mapping[str, object],
+        constraints: Mapping[str, Any],
         benchmark: AsOf | None,
         panel: Panel,
         hierarchy: Hierarchy | None,
@@ -100,19 +100,18 @@ class Mandate:
         keywords = self._keywords(past.assets, model.hierarchy, current)
         if callable(self.portfolio):
             return weight_vector(self.portfolio(model, **keywords), model.assets, fractions=not past.additive)
-        gains = None
+        alphas = None
         if self.portfolio == "max_sharpe":
-            gains = np.nansum(past.values, axis=0) / spans(~np.isnan(past.values)).sum(axis=0) - risk_free
+            alphas = np.nansum(past.values, axis=0) / spans(~np.isnan(past.values)).sum(axis=0) - risk_free
         bounds = bounds_on(model, checked(keywords))
         try:
-            return optimal_weights(model, bounds, followed, gains)
+            return optimal_weights(model, bounds, followed, alphas)
         except InfeasibleError:
             # Once drift has carried the holdings too far outside the other bounds, every later refit would fail too.
             if current is None or not (needed := least_turnover(bounds)) > keywords["max_turnover"]:
                 raise
-        return optimal_weights(
-            model, bounds_on(model, checked(keywords | {"max_turnover": needed + _ROOM})), followed, gains
-        )
+        keywords["max_turnover"] = needed + _SLACK
+        return optimal_weights(model, bounds_on(model, checked(keywords)), followed, alphas)
 
     def stand_in(self, past: Panel, hierarchy: Hierarchy | None, current: Floats | None) -> Floats:
         """What is held without a model: the holdings under a turnover limit, else the nearest to equal weights."""

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import closing, nullcontext
 from numbers import Integral
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from eigenrisk.backtesting.dask_cluster import Scheduler, on_cluster
 from eigenrisk.backtesting.plan import Plan
@@ -17,6 +17,9 @@ from eigenrisk.backtesting.refit import Refit, refits
 from eigenrisk.backtesting.schedule import Step
 from eigenrisk.display import progress_bar
 from eigenrisk.errors import SettingError
+
+if TYPE_CHECKING:
+    from distributed import Future
 
 type Progress = bool | Callable[[int, int], None] | None
 
@@ -122,7 +125,7 @@ def _end_with(parent: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
-def _dispatch(plans: object, tasks: list[_Task], record: _Record) -> None:
+def _dispatch(plans: Sequence[Plan] | Future, tasks: list[_Task], record: _Record) -> None:
     from joblib import Parallel, delayed
 
     finished = Parallel(return_as="generator_unordered")(delayed(_work)(plans, task) for task in tasks)

@@ -1,8 +1,8 @@
 """One estimator backtested at every combination of some settings."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import fields, replace
-from functools import partial
+from dataclasses import dataclass, fields, replace
+from functools import cached_property, partial
 from inspect import signature
 from itertools import islice, product
 from math import prod
@@ -31,46 +31,38 @@ _MOST_POINTS = 200
 Point = Mapping[str, Any]
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Sweep(Displayed):
     """The backtests of every combination, all on the same dates."""
 
-    def __init__(self, estimator: str, points: Sequence[Point], backtests: Sequence[Backtest]) -> None:
-        self._estimator, self._points, self._backtests = estimator, points, backtests
-        self._labels = [_label(point) for point in points]
-        first = backtests[0]
-        risks = pd.concat([each.risk_returns for each in backtests], axis=1)[self._labels]
-        fitted = pd.concat([each.forecasts.notna() for each in backtests], axis=1)[self._labels]
-        self._comparison = RiskComparison(risks, fitted, first.measure, first.periods_per_year, first.additive)
+    estimator: str
+    """Its name."""
+    varied: tuple[str, ...]
+    """The names of the settings, which are the levels of the summary's index."""
+    measure: str
+    """``volatility``, or ``tracking error`` with a benchmark to follow."""
+    additive: bool
+    """True for changes in levels."""
+    _points: Mapping[str, Point]
+    """By label."""
+    _backtests: Sequence[Backtest]
 
-    @property
-    def estimator(self) -> str:
-        return self._estimator
-
-    @property
-    def varied(self) -> tuple[str, ...]:
-        """The names of the settings, which are the levels of the summary's index."""
-        return tuple(self._points[0])
-
-    @property
-    def measure(self) -> str:
-        """``volatility``, or ``tracking error`` with a benchmark to follow."""
-        return self._comparison.measure
-
-    @property
-    def additive(self) -> bool:
-        """True for changes in levels."""
-        return self._comparison.additive
+    @cached_property
+    def _comparison(self) -> RiskComparison:
+        risks = pd.concat([each.risk_returns for each in self._backtests], axis=1)[list(self._points)]
+        fitted = pd.concat([each.forecasts.notna() for each in self._backtests], axis=1)[list(self._points)]
+        return RiskComparison(risks, fitted, self.measure, self._backtests[0].periods_per_year, self.additive)
 
     @property
     def returns(self) -> pd.DataFrame:
         """Dates x combinations, labelled like ``n_factors=5 window=252``."""
-        return pd.concat([each.returns for each in self._backtests], axis=1)[self._labels]
+        return pd.concat([each.returns for each in self._backtests], axis=1)[list(self._points)]
 
     @property
     def best(self) -> dict[str, Any] | None:
         """The settings with the lowest ``measure``."""
         label = self._comparison.best
-        return None if label is None else dict(self._points[self._labels.index(label)])
+        return None if label is None else dict(self._points[label])
 
     @property
     def verdict(self) -> str:
@@ -87,15 +79,15 @@ class Sweep(Displayed):
         The best is known only afterwards, so the p-values are corrected for all pairs. A setting of None shows as
         ``default``.
         """
-        table = pd.concat([each.summary() for each in self._backtests]).loc[self._labels]
+        table = pd.concat([each.summary() for each in self._backtests]).loc[list(self._points)]
         table["p_value"] = p_values_against(self._comparison.best, self._comparison.comparisons)
-        rows = [[_shown(value) for value in point.values()] for point in self._points]
+        rows = [[_shown(value) for value in point.values()] for point in self._points.values()]
         return table.set_axis(pd.DataFrame(rows, columns=self.varied).set_index(list(self.varied)).index)
 
     @property
     def title(self) -> str:
         dates, count = self._comparison.returns.index, counted(len(self._points), "setting")
-        return f"{self._estimator} at {count}, from {day(dates[0])} to {day(dates[-1])}"
+        return f"{self.estimator} at {count}, from {day(dates[0])} to {day(dates[-1])}"
 
     def _display(self) -> tuple[str, pd.DataFrame]:
         shown = ("volatility", "tracking_error", "p_value", "bias", "log_likelihood", "turnover", "failures")
@@ -110,7 +102,7 @@ def sweep(
     n_jobs: int | None = None,
     scheduler: Scheduler | None = None,
     progress: Progress = None,
-    **options: object,
+    **options: Any,
 ) -> Sweep:
     """Backtest ``estimator`` at every combination in ``grid``, such as ``{"n_factors": [1, 5], "window": [252, 504]}``.
 
@@ -134,7 +126,9 @@ def sweep(
         raise SettingError("These holding periods do not start on the same date. Give each as a number of rows.")
     runs = run(plans, n_jobs, scheduler, progress)
     require_a_result(runs)
-    return Sweep(name_of(base), points, [Backtest(*each) for each in zip(plans, runs, strict=True)])
+    first, *_ = backtests = [Backtest(*each) for each in zip(plans, runs, strict=True)]
+    labelled = {_label(point): point for point in points}
+    return Sweep(name_of(base), tuple(grid), first.measure, first.additive, labelled, backtests)
 
 
 def _points(grid: Mapping[str, Iterable[Hashable]], own: list[str]) -> list[Point]:
@@ -144,9 +138,8 @@ def _points(grid: Mapping[str, Iterable[Hashable]], own: list[str]) -> list[Poin
     axes = {}
     for name, given in grid.items():
         listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-        values = [
-            value.item() if isinstance(value, np.generic) else value for value in islice(listed, _MOST_POINTS + 1)
-        ]
+        first = islice(listed, _MOST_POINTS + 1)
+        values = [value.item() if isinstance(value, np.generic) else value for value in first]
         if not values or not all(isinstance(value, Hashable) for value in values):
             raise SettingError(f"The grid needs a list of plain values for {name}, such as numbers.")
         if None in values and name in _OF_THE_RUN[:2]:

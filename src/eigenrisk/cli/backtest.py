@@ -143,16 +143,15 @@ def run(
         name: fraction(f"--{name.replace('_', '-')}", text) for name, text in numbers.items() if text is not None
     }
     returns = reading.returns(prices)
-    dayfirst, kind = reading.dayfirst, "levels" if returns.additive else None
+    dayfirst = reading.dayfirst
+
+    def read_market(path: str, column: str | None) -> pd.DataFrame:
+        return one_column(read_returns(path, "levels" if returns.additive else None, dayfirst=dayfirst), column)
+
     files = {
         "groups": groups_in(groups),
         "benchmark": benchmark and read_benchmark(benchmark, dayfirst),
-        "market": _series(
-            "--market",
-            market,
-            returns,
-            lambda path, name: one_column(read_returns(path, kind, dayfirst=dayfirst), name),
-        ),
+        "market": _series("--market", market, returns, read_market),
         "risk_free": _rate(risk_free, returns, risk_free_kind, dayfirst),
     }
     options |= files | ({"long_only": True} if long_only else {})
@@ -241,9 +240,8 @@ def _show(result: Backtest, json: bool) -> None:
 def _show_sweep(result: Sweep, json: bool) -> None:
     summary = result.summary()
     if json:
-        print_json(
-            {"verdict": result.verdict, "best": result.best, "summary": _records(summary), "notes": result.notes}
-        )
+        head = {"verdict": result.verdict, "best": result.best}
+        print_json({**head, "summary": _records(summary), "notes": result.notes})
         return
     shown = summary.filter([*_RISKS[:2], "p_value", "bias", "log_likelihood", "sharpe", "turnover", "failures"])
     print_table(shown.set_axis(result.returns.columns.rename("settings")), result.title, _formats(result))

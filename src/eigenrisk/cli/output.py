@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _NEVER_WRAP = 10_000
 
 
-def plain(text: object) -> str:
+def plain(text: Hashable) -> str:
     """Text that cannot steer a terminal."""
     return _CONTROL.sub(" ", str(text))
 
@@ -48,7 +48,7 @@ def print_table(frame: pd.DataFrame, title: str = "", formats: Mapping[str, str]
     print()
 
 
-def _cell(value: object, spec: str) -> str:
+def _cell(value: Hashable, spec: str) -> str:
     if _is_missing(value):
         return "-"
     if isinstance(value, pd.Timestamp):

@@ -74,12 +74,8 @@ def compare_components(
     if lone := len(rows) + len(other.history.assets) - 2 * shared:
         # On as few assets as components, any two sets span everything, and would seem to agree in full.
         count = min(count, max(1, shared // 2))
-        notes.append(
-            Note(
-                "one_sided",
-                f"Cosines leave out {counted(lone, 'asset')} that only one side has, and rest on the other {shared:,}.",
-            )
-        )
+        words = f"Cosines leave out {counted(lone, 'asset')} that only one side has, and rest on the other {shared:,}."
+        notes.append(Note("one_sided", words))
     left, right = one.head(count), other.head(2 * count)
     ours, theirs = left.vectors[rows >= 0], right.vectors.to_numpy()[rows[rows >= 0]]
     cosines = cosines_between(ours.to_numpy(), theirs).clip(-1, 1)
@@ -88,12 +84,8 @@ def compare_components(
     bases = [np.linalg.qr(vectors)[0] for vectors in (ours.to_numpy(), theirs[:, :count])]
 
     if (left.scale == 1).all() != (right.scale == 1).all():
-        notes.append(
-            Note(
-                "other_scale",
-                "One side is of a covariance matrix and the other of a correlation matrix; see pca's scale.",
-            )
-        )
+        words = "One side is of a covariance matrix and the other of a correlation matrix; see pca's scale."
+        notes.append(Note("other_scale", words))
     depth = min(len(one), len(other))
     explained = {"first": one.explained.to_numpy()[:depth], "second": other.explained.to_numpy()[:depth]}
     matches = left.labels.to_frame().assign(

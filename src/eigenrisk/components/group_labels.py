@@ -54,9 +54,8 @@ def _large_ends(parts: sparse.csc_array, a_side: int) -> list[tuple[int, list[in
     values *= (values > 0) == (steps < 0)
     values *= values**2 >= MINOR * (values**2).max(axis=1, keepdims=True)
     named = np.flatnonzero((values**2).sum(axis=1) >= NAMED).tolist()
-    return [
-        (at, parts.indices[entries[at, values[at] != 0]].tolist(), values[at, values[at] != 0].tolist()) for at in named
-    ]
+    rows, large = parts.indices[entries], values != 0
+    return [(at, rows[at, large[at]].tolist(), values[at, large[at]].tolist()) for at in named]
 
 
 def _spread(names: list[str], values: list[float]) -> tuple[str, float]:

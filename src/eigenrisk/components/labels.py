@@ -103,9 +103,8 @@ class _Sets:
         preference.append(np.full(len(assets), _COARSER ** -(len(levels) + 1)))
         stops = np.concatenate([size.cumsum() for size in sizes])
         starts, n_coarsest = stops - np.concatenate(sizes), len(levels[0].names) if levels else 0
-        return cls(
-            order, names, starts, stops, np.concatenate(preference), np.concatenate(parents).tolist(), n_coarsest
-        )
+        flat_parents = np.concatenate(parents).tolist()
+        return cls(order, names, starts, stops, np.concatenate(preference), flat_parents, n_coarsest)
 
     def leading(self, rows: Floats) -> list[list[_Part]]:
         """For each row, the sets that account for most of it, longs and shorts in turn. They do not overlap."""
@@ -179,14 +178,14 @@ def _shapes(vectors: Floats, curves: Curves) -> dict[int, Label]:
     along = [leading[members] for members in curves.members]
     held = np.array([(part**2).sum(axis=0) for part in along])
     changes = np.array([sign_changes(part) for part in along])
-    # A component that sits on one or two of many maturities is theirs, and no shape of the curve.
-    spread = np.array([np.abs(part).sum(axis=0) ** 2 / len(part) for part in along]) > 0.35 * held
+    # A component concentrated in one or two of many maturities is not a shape of the curve.
+    broad = np.array([np.abs(part).sum(axis=0) ** 2 / len(part) for part in along]) > 0.35 * held
     short_end = np.array([part[: (len(part) + 2) // 3].sum(axis=0) for part in along])
     names, found = np.array(curves.names), dict[Label, int]()
     for column, weights in enumerate(held.T):
         major = weights >= MINOR * weights.max()
         shape = changes[weights.argmax(), column]
-        alike = major & (changes[:, column] == shape) & spread[:, column]
+        alike = major & (changes[:, column] == shape) & broad[:, column]
         if shape >= len(SHAPES) or weights[alike].sum() <= _INSIDE * weights.sum():
             continue
         if len(names) == 1:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.eigen import gram_eigenpairs, positive_signs
 from eigenrisk.linalg.spectrum import Eigenpairs, Spectrum
 
+Scaling = Literal["gross", "variance", "sum"]
 _MOST_LEVERAGE = 10
 
 
@@ -84,13 +85,13 @@ class Components(Displayed):
         """Assets x components: the eigenportfolios, each with absolute weights that sum to one."""
         return self.weights()
 
-    def weights(self, scaling: Literal["gross", "variance", "sum"] = "gross") -> pd.DataFrame:
+    def weights(self, scaling: Scaling = "gross") -> pd.DataFrame:
         """The eigenportfolios, scaled to unit gross exposure, to unit variance per period, or to sum to one.
 
         Beyond the first, an eigenportfolio's longs and shorts nearly cancel, so ``"sum"`` is refused wherever
         it would take more than ten times leverage.
         """
-        require_choice("scaling", scaling, ("gross", "variance", "sum"))
+        require_choice("scaling", scaling, get_args(Scaling))
         weights = self._vectors / self.scale[:, None]
         gross = np.abs(weights).sum(axis=0)
         if scaling == "gross":
@@ -141,11 +142,8 @@ def kept(available: int, n_components: int | None) -> tuple[int, tuple[Note, ...
     """How many components to give, and a note if that is fewer than were asked for."""
     if n_components is None or n_components <= available:
         return n_components or available, ()
-    return available, (
-        Note(
-            "few_components", f"These assets and dates have only {counted(available, 'component')}, not {n_components}."
-        ),
-    )
+    words = f"These assets and dates have only {counted(available, 'component')}, not {n_components}."
+    return available, (Note("few_components", words),)
 
 
 def pca(

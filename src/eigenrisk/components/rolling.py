@@ -1,6 +1,7 @@
 """Principal components over rolling windows, each keeping its identity and sign."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -86,11 +87,9 @@ def rolling_pca(
     require_count("n_components", n_components)
     require_count("window", window, 3)
     require_count("step", step)
-    if window > len(panel.dates):
-        raise SettingError(
-            f"A window of {window:,} rows is more than the {len(panel.dates):,} given. Set a shorter one."
-        )
-    stops = [*range(window, len(panel.dates), step), len(panel.dates)]
+    if window > (n_rows := len(panel.dates)):
+        raise SettingError(f"A window of {window:,} rows is more than the {n_rows:,} given. Set a shorter one.")
+    stops = [*range(window, n_rows, step), n_rows]
     count = min(n_components, len(panel.assets), window - 1)
     require_room(len(stops) * len(panel.assets) * count, "That many components and windows", "Take a longer step.")
     hierarchy = None if groups is None else Hierarchy.matched(groups, panel.assets)
@@ -106,34 +105,28 @@ def rolling_pca(
             raise DataError(t"In the window to {panel.dates[stop - 1]:date}: {error}", code=error.code) from None
         assets, vectors = found.history.assets, found.vectors.to_numpy()
         present = panel.assets.get_indexer(assets)
-        likeness = cosines_between(latest[present], vectors).clip(-1, 1)
-        # Small turns add up, so by cosine alone a curve's level can end in its slope's place.
+        similarity = cosines_between(latest[present], vectors).clip(-1, 1)
+        # Small rotations accumulate, so matching by cosine alone can swap a curve's level and slope.
         if not row:
             first_shapes[: len(found)] = _shapes(vectors, assets)
         same_shape = first_shapes[:, None] == _shapes(vectors, assets) if np.isfinite(first_shapes).any() else 0
-        places, order = best_partners(np.abs(likeness) + same_shape) if row else (np.arange(len(found)),) * 2
-        vectors = vectors[:, order] * np.where(likeness[places, order] < 0, -1, 1)
+        places, order = best_partners(np.abs(similarity) + same_shape) if row else (np.arange(len(found)),) * 2
+        vectors = vectors[:, order] * np.where(similarity[places, order] < 0, -1, 1)
         latest[:, places] = 0
         latest[np.ix_(present, places)] = loadings[row][np.ix_(present, places)] = vectors
         explained[row, places], ranks[row, places] = found.explained.to_numpy()[order], order + 1
-        cosines[row, places] = np.abs(likeness[places, order]) if row else np.nan
+        cosines[row, places] = np.abs(similarity[places, order]) if row else np.nan
         by_rank, taxonomy = order.argsort(), hierarchy and hierarchy.take(present)
         labels[row, places[by_rank]] = [label.text for label in label_components(vectors[:, by_rank], assets, taxonomy)]
 
     dates = panel.dates[np.array(stops) - 1]
     names = pd.Index([f"PC{rank + 1}" for rank in range(count)], name="component")
-    unlabelled = hierarchy.notes if hierarchy else ()
-    notes = (
-        *panel.notes,
-        *unlabelled,
-        *kept(count, n_components)[1],
-        *_remarks(loadings, cosines, panel.assets, names),
-    )
+    notes = [*panel.notes, *(hierarchy.notes if hierarchy else ()), *kept(count, n_components)[1]]
+    notes += _notes(loadings, cosines, panel.assets, names)
     loadings.flags.writeable = False
-    tables = [pd.DataFrame(table, dates, names) for table in (explained, ranks, labels, cosines)]
-    return RollingComponents(
-        tables[0], tables[1].astype("Int64"), tables[2], tables[3], loadings, panel.assets, window, notes
-    )
+    table = partial(pd.DataFrame, index=dates, columns=names)
+    tables = table(explained), table(ranks).astype("Int64"), table(labels), table(cosines)
+    return RollingComponents(*tables, loadings, panel.assets, window, tuple(notes))
 
 
 def _shapes(vectors: Floats, assets: pd.Index) -> Floats:
@@ -141,15 +134,11 @@ def _shapes(vectors: Floats, assets: pd.Index) -> Floats:
     return np.array([label.shape for label in label_components(vectors, assets, None)], dtype=float)
 
 
-def _remarks(loadings: Floats, cosines: Floats, assets: pd.Index, names: pd.Index) -> list[Note]:
+def _notes(loadings: Floats, cosines: Floats, assets: pd.Index, names: pd.Index) -> list[Note]:
     notes = []
     if len(absent := assets[np.flatnonzero(np.isnan(loadings).all(axis=2).any(axis=0))]):
         notes.append(Note("short_history", t"Some windows have too few returns of {absent:count}: {absent:assets}."))
     if len(replaced := names[np.flatnonzero((cosines < _REPLACED).any(axis=0))]):
-        notes.append(
-            Note(
-                "replaced_component",
-                f"At times a new component took the place of {listing(replaced)}: see cosines below {_REPLACED}.",
-            )
-        )
+        words = f"At times a new component took the place of {listing(replaced)}: see cosines below {_REPLACED}."
+        notes.append(Note("replaced_component", words))
     return notes

@@ -1,5 +1,7 @@
 """A seeded stock market, for the demo and for tests."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -39,9 +41,7 @@ def simulate(
     require_choice("periods_per_year", periods_per_year, _CALENDARS)
     require_room(n_assets * n_periods, "That many returns", "Simulate fewer assets or periods.")
     rng = np.random.default_rng(seed)
-
-    def shocks(count: int) -> Floats:
-        return _shocks(rng, n_periods, count, periods_per_year)
+    shocks = partial(_shocks, rng, n_periods, periods_per_year)
 
     n_sectors = min(len(_SECTORS), max(1, round(np.sqrt(n_assets / 2))))
     prefixes, betas, volatilities, industries = zip(*list(_SECTORS.values())[:n_sectors], strict=True)
@@ -49,15 +49,15 @@ def simulate(
     sizes = np.array([len(names) for names in industries])
     industry = (sizes.cumsum() - sizes)[sector] + place // 2 % sizes[sector]
 
-    def around(centre: Floats | float, spread: float) -> Floats:
-        return np.asarray(centre * rng.lognormal(-(spread**2) / 2, spread, n_assets))
+    def lognormal(mean: Floats | float, sigma: float) -> Floats:
+        return np.asarray(mean * rng.lognormal(-(sigma**2) / 2, sigma, n_assets))
 
-    beta = around(np.array(betas)[sector], 0.2)
-    returns = shocks(n_assets) * around(0.12 + 0.08 * beta, 0.3)
+    beta = lognormal(np.array(betas)[sector], 0.2)
+    returns = shocks(n_assets) * lognormal(0.12 + 0.08 * beta, 0.3)
     returns += shocks(1) * 0.16 * beta
     returns += shocks(2) @ rng.normal(0, 0.04, (2, n_assets))
-    returns += shocks(n_sectors)[:, sector] * around(np.array(volatilities)[sector], 0.25)
-    returns += shocks(int(sizes.sum()))[:, industry] * around(0.08, 0.25)
+    returns += shocks(n_sectors)[:, sector] * lognormal(np.array(volatilities)[sector], 0.25)
+    returns += shocks(int(sizes.sum()))[:, industry] * lognormal(0.08, 0.25)
     returns = np.expm1(returns / np.sqrt(periods_per_year) + 0.05 / periods_per_year)
     if ragged:
         _list_and_delist(returns, rng)
@@ -70,23 +70,22 @@ def simulate(
     return pd.DataFrame(returns, dates, assets), pd.DataFrame(labels, assets)
 
 
-def _shocks(rng: np.random.Generator, n_periods: int, count: int, periods_per_year: int) -> Floats:
+def _shocks(rng: np.random.Generator, n_periods: int, periods_per_year: int, count: int) -> Floats:
     """Student-t shocks of unit variance, whose log volatility reverts to its mean with a half-life of three months."""
-    degrees, swing = 6, 0.3
+    degrees, vol_of_vol = 6, 0.3
     knots = np.arange(n_periods) * 12 // periods_per_year  # volatility steps once a month
     persistence = 0.5 ** (1 / 3)
     level = rng.standard_normal((knots[-1] + 1, count))
     for month in range(1, len(level)):
         level[month] = persistence * level[month - 1] + np.sqrt(1 - persistence**2) * level[month]
-    volatility = np.exp(swing * level - swing**2) * np.sqrt((degrees - 2) / degrees)
+    volatility = np.exp(vol_of_vol * level - vol_of_vol**2) * np.sqrt((degrees - 2) / degrees)
     return np.asarray(np.clip(rng.standard_t(degrees, (n_periods, count)), -10, 10) * volatility[knots])
 
 
 def _list_and_delist(returns: Floats, rng: np.random.Generator) -> None:
     n_periods, n_assets = returns.shape
-    late, gone, _ = np.split(
-        rng.permutation(n_assets), np.cumsum([_LISTED_LATE * n_assets, _DELISTED * n_assets]).astype(int)
-    )
+    ends = np.cumsum([_LISTED_LATE * n_assets, _DELISTED * n_assets]).astype(int)
+    late, gone, _ = np.split(rng.permutation(n_assets), ends)
     rows = np.arange(n_periods)[:, None]
     returns[:, late] = np.where(rows < n_periods * rng.uniform(0.05, 0.8, len(late)), np.nan, returns[:, late])
     returns[:, gone] = np.where(rows > n_periods * rng.uniform(0.3, 0.95, len(gone)), np.nan, returns[:, gone])

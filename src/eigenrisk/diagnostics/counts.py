@@ -12,13 +12,7 @@ from eigenrisk.errors import SettingError, require_count
 from eigenrisk.findings import Note
 from eigenrisk.hierarchy.sample import SortedReturns
 from eigenrisk.linalg.eigen import gram_eigenvalues
-from eigenrisk.linalg.factor_rules import (
-    bai_ng_criterion,
-    noise_degrees,
-    onatski_count,
-    ratio_count,
-    share_count,
-)
+from eigenrisk.linalg.factor_rules import bai_ng_criterion, noise_degrees, onatski_count, ratio_count, share_count
 from eigenrisk.linalg.random_matrix import MOST_COUNTED, count_above_edge, noise_edge, noise_left
 
 
@@ -78,13 +72,11 @@ def factor_counts(
         notes.append(Note("few_components", "Onatski's rule needs at least six components, and is left out."))
     else:
         counts["Onatski"] = onatski
-    counts |= {
-        "Eigenvalue ratio": ratio_count(values, most),
-        f"{100 * share:g}% of variance": share_count(values, share),
-    }
+    counts["Eigenvalue ratio"] = ratio_count(values, most)
+    counts[f"{100 * share:g}% of variance"] = share_count(values, share)
     return FactorCounts(
         pd.Series(counts, name="factors").rename_axis("rule"),
-        pd.Series(values, pd.Index(np.arange(1, len(values) + 1), name="rank"), name="eigenvalue"),
+        pd.Series(values, pd.RangeIndex(1, len(values) + 1, name="rank"), name="eigenvalue"),
         float(noise_edge(noise, n_assets / effective)),
         criterion,
         tuple(notes),

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from eigenrisk.data.panel import Returns
-from eigenrisk.diagnostics.pairs import Correlations, affordable, correlations, unit_length, varying
+from eigenrisk.diagnostics.pairs import Correlations, correlations, subsample, unit_length, varying
 from eigenrisk.display import Displayed
 from eigenrisk.errors import DataError
 from eigenrisk.findings import Note
@@ -18,7 +18,7 @@ from eigenrisk.hierarchy.sample import SortedReturns
 from eigenrisk.linalg.arrays import Floats, Integers
 
 _TOLERATED = 0.1
-"""With thousands of pairs any excess is significant, so one below this share of the noise is let pass."""
+"""With thousands of pairs any excess is significant, so one below this share of the noise is ignored."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,16 +43,14 @@ class GroupResiduals(Displayed):
 
     @property
     def verdict(self) -> str:
-        found, worst = self.correlations, self.group_pairs.iloc[0]
+        found, (first, second) = self.correlations, self.group_pairs.iloc[0][["first", "second"]]
         facts = (
             f"Residual correlations across groups have a spread of {found.spread:.3f}, where noise gives "
             f"{found.noise_with_volatility:.3f}"
         )
         if self.holds:
             return f"{facts}, so HPCA's assumption is consistent with the data."
-        return (
-            f"{facts}, so the groups share more than HPCA assumes, above all {worst['first']} with {worst['second']}."
-        )
+        return f"{facts}, so the groups share more than HPCA assumes, above all {first} with {second}."
 
     def _display(self) -> tuple[str, pd.DataFrame]:
         return self.verdict, self.group_pairs.head(5)
@@ -73,7 +71,7 @@ def group_residuals(
     sample = SortedReturns.read(returns, periods_per_year)
     z, hierarchy = sample.z, sample.taxonomy(groups) or default_hierarchy(sample.z, sample.assets)
     partition = hierarchy.level(level)
-    drawn, sampling = affordable(len(sample.assets))
+    drawn, sampling = subsample(len(sample.assets))
     drawn = drawn[np.argsort(partition.codes[drawn], stable=True)]
     residuals, own = z[:, drawn], first_components(z, partition.members)[1][:, partition.codes[drawn]]
     residuals -= own * (np.einsum("ij,ij->j", residuals, own) / (len(z) - 1))
@@ -95,18 +93,18 @@ def group_residuals(
     groups_of = {f"{side}_group": found.largest[side].map(group_of) for side in ("first", "second")}
     # A group's residuals have one direction fewer than it has members.
     free = np.bincount(codes) - 1
-    chance = 3 / np.sqrt(np.maximum(free.sum() ** 2 - free @ free, 1))
+    sampling_error = 3 / np.sqrt(np.maximum(free.sum() ** 2 - free @ free, 1))
     return GroupResiduals(
         found,
         _group_pairs(squares, np.bincount(codes), names.tolist()),
         found.largest.assign(**groups_of),
-        found.noise_with_volatility * (1 + _TOLERATED + float(chance)),
+        found.noise_with_volatility * (1 + _TOLERATED + float(sampling_error)),
         (*sample.notes, *hierarchy.notes, *sampling, *alone),
     )
 
 
 def _group_pairs(squares: Floats, sizes: Integers, names: list[str]) -> pd.DataFrame:
-    """Means across two groups are near zero by construction, so it is the root mean square that tells."""
+    """Means across two groups are near zero by construction, so the root mean square is reported."""
     first, second = np.triu_indices(len(names), 1)
     pairs, labels = sizes[first] * sizes[second], pd.Index(names)
     table = {"first": labels[first], "second": labels[second], "pairs": pairs}

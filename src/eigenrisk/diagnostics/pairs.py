@@ -34,9 +34,8 @@ class Correlations:
     """The pairs furthest from zero: ``first``, ``second``, ``correlation``."""
 
     def __repr__(self) -> str:
-        return (
-            f"{counted(self.n_pairs, 'correlation')} with a spread of {self.spread:.4f}; noise gives {self.noise:.4f}"
-        )
+        count = counted(self.n_pairs, "correlation")
+        return f"{count} with a spread of {self.spread:.4f}; noise gives {self.noise:.4f}"
 
 
 def varying(residuals: Floats, assets: pd.Index, why: str) -> tuple[Flags, tuple[Note, ...]]:
@@ -46,14 +45,13 @@ def varying(residuals: Floats, assets: pd.Index, why: str) -> tuple[Flags, tuple
     return keep, () if keep.all() else (note,)
 
 
-def affordable(size: int) -> tuple[Integers, tuple[Note, ...]]:
+def subsample(size: int) -> tuple[Integers, tuple[Note, ...]]:
     """The positions whose pairs are examined: all, or a fixed draw where the pairs would be too many."""
     if size <= MOST_ASSETS:
         return np.arange(size), ()
     drawn = np.sort(np.random.default_rng(0).choice(size, MOST_ASSETS, replace=False))
-    return drawn, (
-        Note("sampled", f"Residual correlations are those of {MOST_ASSETS:,} of the {size:,} assets, drawn at random."),
-    )
+    words = f"Residual correlations are those of {MOST_ASSETS:,} of the {size:,} assets, drawn at random."
+    return drawn, (Note("sampled", words),)
 
 
 def unit_length(residuals: Floats, out: Floats | None = None) -> Floats:
@@ -95,14 +93,14 @@ def correlations(
         float(total / n_pairs),
         float(np.sqrt(max(squares - total**2 / n_pairs, 0) / max(n_pairs - 1, 1))),
         float(noise),
-        float(np.sqrt(_chance_squares(unit, codes) / n_pairs)),
+        float(np.sqrt(_null_sum_of_squares(unit, codes) / n_pairs)),
         _histogram(counts, noise),
         pd.DataFrame({**names, "correlation": pairs[:, 2].clip(-1, 1)}),
     )
 
 
-def _chance_squares(unit: Floats, codes: Integers) -> float:
-    """The expected sum of squared correlations across groups, were every residual's sign a coin toss."""
+def _null_sum_of_squares(unit: Floats, codes: Integers) -> float:
+    """The expected sum of squared correlations across groups, if every residual had a random sign."""
     by_group = np.add.reduceat(unit**2, np.flatnonzero(np.diff(codes, prepend=-1)), axis=1)
     return float(np.sum(by_group.sum(axis=1) ** 2) - np.sum(by_group**2)) / 2
 
@@ -111,5 +109,5 @@ def _histogram(counts: Integers, noise: float) -> pd.DataFrame:
     centres = np.arange(-_BINS_A_SIDE, _BINS_A_SIDE + 1) / _BINS_A_SIDE
     normal = np.exp(-np.minimum((centres / noise) ** 2 / 2, 700)) / (noise * np.sqrt(2 * np.pi))
     columns = {"pairs": counts, "density": counts * _BINS_A_SIDE / counts.sum(), "noise": normal}
-    reach = max(np.abs(centres[counts > 0]).max(), 4 * noise)
-    return pd.DataFrame(columns, pd.Index(centres, name="correlation"))[np.abs(centres) <= reach]
+    half_width = max(np.abs(centres[counts > 0]).max(), 4 * noise)
+    return pd.DataFrame(columns, pd.Index(centres, name="correlation"))[np.abs(centres) <= half_width]

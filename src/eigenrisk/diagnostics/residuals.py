@@ -9,7 +9,7 @@ from scipy import special
 
 from eigenrisk.data.names import name_order
 from eigenrisk.diagnostics.null import simulations
-from eigenrisk.diagnostics.pairs import Correlations, affordable, correlations, unit_length, varying
+from eigenrisk.diagnostics.pairs import Correlations, correlations, subsample, unit_length, varying
 from eigenrisk.display import Displayed
 from eigenrisk.errors import DataError, require_count
 from eigenrisk.findings import Note, counted
@@ -95,7 +95,7 @@ def residual_spectrum(
     require_count("seed", seed, 0)
     order, z = name_order(model.assets), model.standardised.z
     portfolios = _eigenportfolios(model, n_factors)[order]
-    (residuals, leverage), count = _regressed(z[:, order], portfolios), portfolios.shape[1]
+    (residuals, leverage), count = _ols_residuals(z[:, order], portfolios), portfolios.shape[1]
     keep, exact = varying(residuals, model.assets[order], "that the factors explain in full")
     if keep.sum() < 2:
         raise DataError(f"These returns leave no residuals after {counted(count, 'factor')}. Give a smaller n_factors.")
@@ -107,27 +107,26 @@ def residual_spectrum(
         work = unit.size * len(values) + 4 * len(values) ** 3
         n_simulations = int(np.clip(_WORK / work, _FEWEST_SIMULATIONS, _MOST_SIMULATIONS))
     require_count("n_simulations", n_simulations, 3)
-    # The fit leans toward turbulent dates, and so hides part of their residuals.
+    # Least squares shrinks the residuals of dates with high leverage. Dividing by 1 - leverage undoes that (HC3).
     shocks = unit_length(unit / np.maximum(1 - leverage, 0.1)[:, None])
     observed = ~np.isnan(model.history.values)[:, order]
     histories = simulations(model.structure.correlation().subset(order), shocks, np.flatnonzero(keep), observed, seed)
-    simulated = (_regressed(history, portfolios)[0] for history in islice(histories, n_simulations))
+    simulated = (_ols_residuals(history, portfolios)[0] for history in islice(histories, n_simulations))
     kept = (left if keep.all() else left[:, keep] for left in simulated)
     null = np.array([gram_eigenvalues(unit_length(left, out=left))[: len(values)] for left in kept])
 
-    drawn, sampling = affordable(len(assets))
+    drawn, sampling = subsample(len(assets))
     notes = [*exact, *sampling]
     if model.structure.n_core >= min(len(order), len(z) - 1) * 0.9:
-        notes.append(
-            Note("full_rank", "This model keeps nearly every direction of its sample, so only a backtest can fault it.")
-        )
+        words = "This model keeps nearly every direction of its sample, so only a backtest can fault it."
+        notes.append(Note("full_rank", words))
     ratio = (len(order) - count) / degrees
     variance = len(assets) / (len(order) - count)
     points, density = marchenko_pastur(ratio, variance)
     return ResidualSpectrum(
         model.estimator,
         count,
-        _bands(values, null),
+        _prediction_intervals(values, null),
         _histogram(values, null),
         pd.Series(density, pd.Index(points, name="eigenvalue"), name="density"),
         float(noise_edge(variance, ratio)),
@@ -159,18 +158,18 @@ def _eigenportfolios(model: RiskModel, n_factors: int | None) -> Floats:
     return components.vectors.to_numpy()
 
 
-def _regressed(z: Floats, portfolios: Floats) -> tuple[Floats, Floats]:
+def _ols_residuals(z: Floats, portfolios: Floats) -> tuple[Floats, Floats]:
     """Residuals, and each date's leverage. The fit is joint, since a model's eigenportfolios correlate in sample."""
     basis = np.linalg.qr(z @ portfolios)[0]
     fitted = (z.T @ basis @ basis.T).T  # in the layout of z
     return np.subtract(z, fitted, out=fitted), np.einsum("ij,ij->i", basis, basis)
 
 
-def _bands(values: Floats, null: Floats) -> pd.DataFrame:
+def _prediction_intervals(values: Floats, null: Floats) -> pd.DataFrame:
     """Student's prediction interval for one more simulation, which reaches further than a few draws' own range."""
     count, mean = len(null), null.mean(axis=0)
-    reach = special.stdtrit(count - 1, _CONFIDENCE) * np.sqrt(1 + 1 / count) * null.std(axis=0, ddof=1)
-    columns = {"eigenvalue": values, "null": mean, "low": np.maximum(mean - reach, 0), "high": mean + reach}
+    half_width = special.stdtrit(count - 1, _CONFIDENCE) * np.sqrt(1 + 1 / count) * null.std(axis=0, ddof=1)
+    columns = {"eigenvalue": values, "null": mean, "low": np.maximum(mean - half_width, 0), "high": mean + half_width}
     return pd.DataFrame(columns, pd.RangeIndex(1, len(values) + 1, name="rank"))
 
 

@@ -33,5 +33,5 @@ def performance(
     }
 
 
-def _ratio(top: float, bottom: float, least: float = _ROUNDING) -> float:
-    return top / bottom if bottom > least else np.nan
+def _ratio(numerator: float, denominator: float, least: float = _ROUNDING) -> float:
+    return numerator / denominator if denominator > least else np.nan

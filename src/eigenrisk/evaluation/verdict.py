@@ -30,13 +30,13 @@ class RiskComparison:
         return dict(zip(risks.index, risks.tolist(), strict=True))
 
     @cached_property
-    def _handicapped(self) -> set[str]:
+    def _failed(self) -> set[str]:
         """Those that failed where another one worked."""
         return set(self.fitted.columns[~self.fitted[self.fitted.any(axis=1)].all()])
 
     @property
     def best(self) -> str | None:
-        return next((name for name in self._risks if name not in self._handicapped), None)
+        return next((name for name in self._risks if name not in self._failed), None)
 
     @cached_property
     def comparisons(self) -> pd.DataFrame:
@@ -48,17 +48,17 @@ class RiskComparison:
 
     def _row(self, lower: str, higher: str, p_value: float) -> tuple[str, str, float, float, bool, str]:
         reduction = 1 - self._risks[lower] / self._risks[higher] if self._risks[higher] > 0 else 0.0
-        if lower in self._handicapped:
+        if lower in self._failed:
             sentence = f"{lower} and {higher}: no fair comparison."
         elif np.isnan(p_value):
             sentence = f"{lower} and {higher}: too little data to test the difference."
         elif p_value < SIGNIFICANCE:
-            sentence = f"{_own(lower)} {self.measure} was {_lead(reduction, higher, p_value)}."
+            sentence = f"{_possessive(lower)} {self.measure} was {_lead(reduction, higher, p_value)}."
         else:
             sentence = f"{lower} and {higher}: no detectable difference in {self.measure} ({_p(p_value)})."
-        if failed := [name for name in (lower, higher) if name in self._handicapped]:
+        if failed := [name for name in (lower, higher) if name in self._failed]:
             sentence += f" That includes windows on which {' or '.join(failed)} failed."
-        return lower, higher, reduction, p_value, p_value < SIGNIFICANCE and lower not in self._handicapped, sentence
+        return lower, higher, reduction, p_value, p_value < SIGNIFICANCE and lower not in self._failed, sentence
 
     def _size(self, name: str) -> str:
         return format(self._risks[name], ".3g" if self.additive else ".2%")
@@ -70,11 +70,11 @@ class RiskComparison:
         size = self._size(best)
         caveat = "" if self.fitted[best].all() else ", with windows on which it failed"
         rivals = self.comparisons[self.comparisons["lower"] == best]
-        rivals = rivals[~rivals["higher"].isin(self._handicapped)]
+        rivals = rivals[~rivals["higher"].isin(self._failed)]
         if rivals.empty:
-            alone = ", and every rival failed on some windows" if self._handicapped else ""
-            return f"{_own(best)} {self.measure} was {size}{caveat}{alone}."
-        among = " of those that did not fail" if self._handicapped & self._risks.keys() else ""
+            alone = ", and every rival failed on some windows" if self._failed else ""
+            return f"{_possessive(best)} {self.measure} was {size}{caveat}{alone}."
+        among = " of those that did not fail" if self._failed & self._risks.keys() else ""
         opening = f"{best} had the lowest {self.measure}{among}, {size}{caveat}"
         if rivals["p_value"].isna().all():
             return f"{opening}, on too little data to test its lead."
@@ -97,13 +97,13 @@ def p_values_against(best: str | None, comparisons: pd.DataFrame) -> pd.Series:
     return comparisons[comparisons["lower"] == best].set_index("higher")["p_value"].astype(float)
 
 
-def _own(name: str) -> str:
+def _possessive(name: str) -> str:
     return f"{name}'" if name.endswith("s") else f"{name}'s"
 
 
 def _lead(reduction: float, rival: str, p_value: float) -> str:
     percent = f"{reduction:.0%}" if reduction >= 0.02 else f"{100 * reduction:.2g}%"
-    return f"{percent} lower than {_own(rival)} ({_p(p_value)})"
+    return f"{percent} lower than {_possessive(rival)} ({_p(p_value)})"
 
 
 def _p(p_value: float) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -16,11 +16,12 @@ from eigenrisk.hierarchy.naming import cluster_names
 from eigenrisk.hierarchy.partitions import reassigned, sign_clusters
 from eigenrisk.hierarchy.sample import SortedReturns
 from eigenrisk.hierarchy.taxonomy import theory_tree, tilted_toward
-from eigenrisk.hierarchy.trees import LINKAGES, cut, linkage_tree, most_clusters, natural_count
+from eigenrisk.hierarchy.trees import Linkage, cut, linkage_tree, most_clusters, natural_count
 from eigenrisk.hierarchy.ward import MOST_EXACT, ward_tree
 from eigenrisk.linalg.arrays import Floats, Integers
 
-Method = Literal["ward", "average", "complete", "single", "theory", "signs"]
+TreeMethod = Literal[Linkage, "theory"]
+Method = Literal[TreeMethod, "signs"]
 
 
 def cluster(
@@ -53,7 +54,7 @@ def cluster(
     periods_per_year
         For returns without dates. It only sets how long a price must stand still to count as stale.
     """
-    require_choice("method", method, (*LINKAGES, "theory", "signs"))
+    require_choice("method", method, get_args(Method))
     require_tilt(tilt, method, groups)
     sample = SortedReturns.read(returns, periods_per_year)
     z, taxonomy = sample.z, sample.taxonomy(groups)
@@ -72,16 +73,11 @@ def cluster(
     if refine:
         cuts = _refined(z, cuts)
     if (found := int(cuts[-1].max()) + 1) < counts[-1]:
-        notes.append(
-            Note("cluster_count", f"These returns tell apart only {counted(found, 'cluster')}, not {counts[-1]}.")
-        )
+        words = f"These returns tell apart only {counted(found, 'cluster')}, not {counts[-1]}."
+        notes.append(Note("cluster_count", words))
     if method == "ward" and not tilt and len(sample.assets) > MOST_EXACT:
-        notes.append(
-            Note(
-                "approximate",
-                f"Beyond {MOST_EXACT:,} assets, Ward's lowest merges are made inside pieces of similar assets.",
-            )
-        )
+        words = f"Beyond {MOST_EXACT:,} assets, Ward's lowest merges are made inside pieces of similar assets."
+        notes.append(Note("approximate", words))
     frame = _named(sample, dict(zip(counts, cuts, strict=True)), levels)
     Record(notes=tuple(notes)).attach(frame)
     return frame
@@ -116,7 +112,7 @@ def grow_tree(z: Floats, method: str, taxonomy: Sequence[Level], tilt: float) ->
 def require_tilt(tilt: float, method: str, groups: Groups | None) -> None:
     if not isinstance(tilt, Real) or not 0 <= float(tilt) <= 1:
         raise SettingError(f"tilt must be from 0 (the data alone) to 1 (the taxonomy alone), not {tilt!r}.")
-    if tilt and method not in LINKAGES:
+    if tilt and method not in get_args(Linkage):
         raise SettingError(f"The method {method!r} takes no tilt. Leave it out, or use a linkage such as 'ward'.")
     if groups is None and (tilt or method == "theory"):
         raise SettingError(f"{'A tilt' if tilt else 'The theory-implied tree'} needs a taxonomy. Give groups.")

@@ -32,9 +32,9 @@ class GroupComparison(Displayed):
     def adjusted_rand(self) -> float:
         """1 for the same partition, and 0 for no more agreement than chance gives (Hubert and Arabie, 1985)."""
         both, first, second = (_pairs(self.labels.groupby(key).size()) for key in (["first", "second"], *self.labels))
-        chance = first * second / max(len(self.labels) * (len(self.labels) - 1) / 2, 1)
+        expected = first * second / max(len(self.labels) * (len(self.labels) - 1) / 2, 1)
         most = (first + second) / 2
-        return (both - chance) / (most - chance) if most > chance else 1.0
+        return (both - expected) / (most - expected) if most > expected else 1.0
 
     @property
     def disagreements(self) -> pd.DataFrame:
@@ -47,15 +47,13 @@ class GroupComparison(Displayed):
         for side in ("first", "second"):
             largest = flows == flows.groupby(side).transform("max")
             main |= largest & (largest.groupby(side).transform("sum") == 1)
-        astray = self.labels[~main.reindex(pd.MultiIndex.from_frame(self.labels)).to_numpy()]
-        return astray.sort_index(key=lambda names: names.astype(str))
+        apart = self.labels[~main.reindex(pd.MultiIndex.from_frame(self.labels)).to_numpy()]
+        return apart.sort_index(key=lambda names: names.astype(str))
 
     @property
     def verdict(self) -> str:
         index = self.adjusted_rand
-        how = next(
-            (words for least, words in ((1, "fully"), (0.7, "closely"), (0.3, "in part")) if index >= least), "little"
-        )
+        how = "fully" if index >= 1 else "closely" if index >= 0.7 else "in part" if index >= 0.3 else "little"
         return (
             f"The two groupings agree {how}: the adjusted Rand index is {index:.2f}, and they disagree on "
             f"{len(self.disagreements):,} of {counted(len(self.labels), 'asset')}."

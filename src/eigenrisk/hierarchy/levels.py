@@ -117,12 +117,8 @@ class Hierarchy:
         if UNLABELLED not in coarsest.names:
             return ()
         names = self.frame.index[coarsest.codes == coarsest.names.index(UNLABELLED)]
-        return (
-            Note(
-                "unlabelled",
-                t'No group is given for {names:count}, put together as "{UNLABELLED}": {names:assets}.',
-            ),
-        )
+        words = t'No group is given for {names:count}, put together as "{UNLABELLED}": {names:assets}.'
+        return (Note("unlabelled", words),)
 
 
 type Groups = Frame | Hierarchy

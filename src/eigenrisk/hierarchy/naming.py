@@ -25,20 +25,19 @@ def cluster_names(
         centrality[part] = np.einsum("ij,ij->j", z[:, part], centres[:, codes[part]]) / len(z)
     ranked = [assets[position] for position in np.lexsort((-centrality.round(9), codes)).tolist()]
     starts = (sizes.cumsum() - sizes).tolist()
-    leaders = [
-        "/".join(ranked[start : start + min(size, shown)]) for start, size in zip(starts, sizes.tolist(), strict=True)
-    ]
-    labels = _likest_groups(codes, taxonomy)
+    runs = zip(starts, np.minimum(sizes, shown).tolist(), strict=True)
+    central = ["/".join(ranked[start : start + count]) for start, count in runs]
+    labels = _closest_groups(codes, taxonomy)
     uses, names = Counter(labels), []
-    for label, leader, size in zip(labels, leaders, sizes.tolist(), strict=True):
+    for label, members, size in zip(labels, central, sizes.tolist(), strict=True):
         if size == 1 or label is None:
-            names.append(f"{leader} {'alone' if size == 1 else 'cluster'}")
+            names.append(f"{members} {'alone' if size == 1 else 'cluster'}")
         else:
-            names.append(label if uses[label] == 1 else f"{label} ({leader})")
+            names.append(label if uses[label] == 1 else f"{label} ({members})")
     return names
 
 
-def _likest_groups(codes: Integers, taxonomy: Sequence[Level]) -> list[str | None]:
+def _closest_groups(codes: Integers, taxonomy: Sequence[Level]) -> list[str | None]:
     """Of the groups and pairs of groups that hold most of a cluster, the one that overlaps it best (by Dice)."""
     sizes = np.bincount(codes).tolist()
     best: list[tuple[float, str | None]] = [(0.0, None)] * len(sizes)

@@ -1,7 +1,7 @@
 """Orders of the assets that bring out the blocks in a correlation matrix."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -10,14 +10,13 @@ from eigenrisk.data.frames import as_frame, is_square
 from eigenrisk.data.panel import Panel, Returns
 from eigenrisk.errors import DataError, SettingError, require_choice
 from eigenrisk.findings import Note, counted, listing
-from eigenrisk.hierarchy.clustering import grow_tree, require_tilt
+from eigenrisk.hierarchy.clustering import TreeMethod, grow_tree, require_tilt
 from eigenrisk.hierarchy.levels import Groups
 from eigenrisk.hierarchy.sample import SortedReturns
-from eigenrisk.hierarchy.trees import LINKAGES
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.shrinkage import unit_diagonal
 
-Linkage = Literal["ward", "average", "complete", "single", "theory"]
+Order = Literal["dendrogram", "taxonomy", "given"]
 _MOST_OPTIMAL = 600
 """The optimal leaf order takes time cubic in the assets."""
 
@@ -37,16 +36,17 @@ class Dendrogram:
 
 
 def dendrogram(
-    returns: Returns, *, method: Linkage = "ward", groups: Groups | None = None, tilt: float = 0.0
+    returns: Returns, *, method: TreeMethod = "ward", groups: Groups | None = None, tilt: float = 0.0
 ) -> Dendrogram:
     """The tree that ``cluster`` cuts, from returns or from a correlation or covariance matrix.
 
-    Up to 600 assets, its branches are turned so that neighbouring leaves are as near as can be.
+    Up to 600 assets, its branches are turned so that neighbouring leaves are as near as can be
+    (Bar-Joseph, Gifford and Jaakkola, 2001).
     """
     from scipy.cluster.hierarchy import leaves_list, optimal_leaf_ordering
     from scipy.spatial.distance import pdist
 
-    require_choice("method", method, (*LINKAGES, "theory"))
+    require_choice("method", method, get_args(TreeMethod))
     require_tilt(tilt, method, groups)
     sample = _sample(returns)
     taxonomy = sample.taxonomy(groups)
@@ -58,11 +58,7 @@ def dendrogram(
 
 
 def order_assets(
-    returns: Returns,
-    by: Literal["dendrogram", "taxonomy", "given"] = "dendrogram",
-    *,
-    groups: Groups | None = None,
-    method: Linkage = "ward",
+    returns: Returns, by: Order = "dendrogram", *, groups: Groups | None = None, method: TreeMethod = "ward"
 ) -> pd.Index:
     """The assets that can be modelled, in an order for ``correlation.loc[order, order]``.
 
@@ -74,7 +70,7 @@ def order_assets(
         ``"dendrogram"`` follows the leaves of the tree that ``method`` grows, ``"taxonomy"`` sorts by ``groups``
         from coarse to fine and then by name, and ``"given"`` keeps the order of the columns.
     """
-    require_choice("by", by, ("dendrogram", "taxonomy", "given"))
+    require_choice("by", by, get_args(Order))
     if by == "dendrogram":
         return dendrogram(returns, method=method, groups=groups).order
     sample = _sample(returns)

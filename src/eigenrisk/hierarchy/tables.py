@@ -30,9 +30,9 @@ def clean_groups(groups: Frame) -> pd.DataFrame:
     if cleaned.index.is_unique:
         return cleaned
     by_asset = cleaned.groupby(level=0, sort=False)
-    if (torn := (by_asset.nunique() > 1).any(axis=1)).any():
+    if (conflicting := (by_asset.nunique() > 1).any(axis=1)).any():
         raise DataError(
-            t"More than one group is given for {torn.index[torn]:assets}. Keep one row for each asset.",
+            t"More than one group is given for {conflicting.index[conflicting]:assets}. Keep one row for each asset.",
             code="repeated_asset",
         )
     return by_asset.first()
@@ -63,16 +63,13 @@ def _by_asset(groups: Frame) -> pd.DataFrame:
 
 def _labels(column: pd.Series) -> pd.api.extensions.ExtensionArray:
     codes, distinct = pd.factorize(column.array)
-    written = [
-        " ".join(str(label).removesuffix(".0" if isinstance(label, float) else "").split())
-        for label in distinct.tolist()
-    ]
+    texts = (str(label).removesuffix(".0" if isinstance(label, float) else "") for label in distinct.tolist())
+    written = [" ".join(text.split()) for text in texts]
     uses: Counter[str] = Counter()
     for label, count in zip(written, np.bincount(codes + 1, minlength=len(written) + 1)[1:].tolist(), strict=True):
         uses[label] += count
-    spelling = {
-        label.casefold(): label for label in sorted(uses, key=lambda label: (uses[label], label.istitle(), label))
-    }
+    commonest_last = sorted(uses, key=lambda label: (uses[label], label.istitle(), label))
+    spelling = {label.casefold(): label for label in commonest_last}
     # Beside other regions, NA is North America.
     kept = {"NA"} if _REGIONS & {label.upper() for label in uses} else set()
     labels = [

@@ -34,8 +34,8 @@ def _filled(z: Floats, level: Level) -> Integers:
     codes, unlabelled = level.codes.copy(), ~np.isin(level.codes, named)
     if len(named) and unlabelled.any():
         centres = group_sums(z, codes)[:, named]
-        likeness = z[:, unlabelled].T @ centres / np.maximum(np.linalg.norm(centres, axis=0), 1e-12)
-        codes[unlabelled] = named[likeness.argmax(axis=1)]
+        similarity = z[:, unlabelled].T @ centres / np.maximum(np.linalg.norm(centres, axis=0), 1e-12)
+        codes[unlabelled] = named[similarity.argmax(axis=1)]
     return codes
 
 
@@ -69,10 +69,8 @@ def theory_tree(z: Floats, levels: Sequence[Level]) -> Floats:
         level_merges = np.vstack(trees)
         merges.append(lowest_first(level_merges, first))
         nodes = np.r_[np.arange(first), first + np.argsort(level_merges[:, 2], stable=True).argsort()][heads]
-        distances, weights = (
-            group_sums(group_sums(distances.T, parents).T, parents),
-            np.asarray(np.bincount(parents, weights), dtype=float),
-        )
+        distances = group_sums(group_sums(distances.T, parents).T, parents)
+        weights = np.bincount(parents, weights).astype(float)
     return with_sizes(np.vstack(merges))
 
 

@@ -1,6 +1,10 @@
-"""Dendrograms of standardised returns, in SciPy's linkage format, on the distance sqrt(2 (1 - correlation))."""
+"""Dendrograms of standardised returns, in SciPy's linkage format, on the distance sqrt(2 (1 - correlation)).
+
+The distance is that of Mantegna (1999).
+"""
 
 from collections.abc import Callable
+from typing import Literal
 
 import numpy as np
 
@@ -8,7 +12,7 @@ from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.linalg.memory import require_room
 from eigenrisk.linalg.random_matrix import count_above_edge
 
-LINKAGES = ("ward", "average", "complete", "single")
+Linkage = Literal["ward", "average", "complete", "single"]
 _ROWS_AT_ONCE = 256
 _SAME_SERIES = 1e-6
 """Assets this near differ by rounding alone, and no cut parts them."""

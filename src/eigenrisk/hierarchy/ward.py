@@ -1,4 +1,4 @@
-"""Ward's tree at any size: exact while that is affordable, and in time linear in the assets beyond."""
+"""Ward's (1963) tree at any size: exact while that is affordable, and in time linear in the assets beyond."""
 
 import numpy as np
 
@@ -51,15 +51,14 @@ def _pieces(series: Floats, members: Integers, most: int) -> list[Integers]:
 def weighted_ward(centroids: Floats, sizes: Integers) -> Floats:
     """Children and height of each merge of clusters that start with ``sizes`` members, which SciPy cannot take.
 
-    It follows a chain of nearest neighbours until two are each other's, and updates costs by Lance and Williams.
+    This is the nearest-neighbour chain algorithm (Murtagh, 1983), with the cost update of Lance and Williams (1967).
     """
     count, weight = len(sizes), sizes.astype(float)
     cost = centroids @ centroids.T
     lengths = cost.diagonal().copy()
     for row, products in enumerate(cost):
-        products[:] = np.maximum(lengths[row] + lengths - 2 * products, 0) * (
-            2 * weight[row] * weight / (weight[row] + weight)
-        )
+        squared_distances = np.maximum(lengths[row] + lengths - 2 * products, 0)
+        products[:] = squared_distances * (2 * weight[row] * weight / (weight[row] + weight))
     np.fill_diagonal(cost, np.inf)
     gone, node = np.zeros(count), list(range(count))
     merges, chain = np.empty((count - 1, 3)), list[int]()

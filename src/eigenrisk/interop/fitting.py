@@ -1,7 +1,7 @@
 """What the adapters for scikit-learn and skfolio share."""
 
-from dataclasses import fields, replace
-from typing import Self
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -27,19 +27,21 @@ class TakesGaps(BaseEstimator):  # type: ignore[misc]
         return tags
 
 
+@dataclass(eq=False, repr=False)
 class FitsModel(TakesGaps):
     """Holds one of eigenrisk's estimators, whose settings a grid search reaches as ``estimator__n_factors``."""
 
-    estimator: Estimator | None
-    groups: Groups | None
+    estimator: Estimator | None = None
+    groups: Groups | None = None
+    periods_per_year: float | None = None
 
-    def get_params(self, deep: bool = True) -> dict[str, object]:
-        own: dict[str, object] = super().get_params(deep)
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        own: dict[str, Any] = super().get_params(deep)
         if deep and isinstance(self.estimator, Estimator):
             own |= {_PREFIX + field.name: getattr(self.estimator, field.name) for field in fields(self.estimator)}
         return own
 
-    def set_params(self, **params: object) -> Self:
+    def set_params(self, **params: Any) -> Self:
         inner = {name.removeprefix(_PREFIX): params.pop(name) for name in list(params) if name.startswith(_PREFIX)}
         super().set_params(**params)
         if inner:

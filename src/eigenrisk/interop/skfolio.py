@@ -1,5 +1,6 @@
 """A covariance estimator and a prior for skfolio. Assets that a model leaves out are NaN: not investable."""
 
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -9,8 +10,6 @@ from sklearn.utils.validation import validate_data
 from eigenrisk.data.examination import examine
 from eigenrisk.data.frames import Frame
 from eigenrisk.data.panel import UNDATED, Returns
-from eigenrisk.estimators.base import Estimator
-from eigenrisk.hierarchy.levels import Groups
 from eigenrisk.interop.fitting import FitsModel, widened
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.model.factors import NamedFactors
@@ -22,6 +21,7 @@ except ImportError as error:
     raise ImportError('These adapters need skfolio 1.15 or later: pip install "eigenrisk[skfolio]"') from error
 
 
+@dataclass(eq=False, repr=False)
 class RiskCovariance(FitsModel, BaseCovariance):  # type: ignore[misc]
     """For ``EmpiricalPrior(covariance_estimator=...)`` and the like. ``model_`` is the fitted ``RiskModel``.
 
@@ -29,13 +29,6 @@ class RiskCovariance(FitsModel, BaseCovariance):  # type: ignore[misc]
     """
 
     assume_centered = False
-
-    def __init__(
-        self, estimator: Estimator | None = None, groups: Groups | None = None, periods_per_year: float | None = None
-    ) -> None:
-        self.estimator = estimator
-        self.groups = groups
-        self.periods_per_year = periods_per_year
 
     def fit(self, X: Returns, y: Frame | None = None) -> Self:
         size = validate_data(self, X, ensure_all_finite="allow-nan").shape[1]
@@ -45,6 +38,7 @@ class RiskCovariance(FitsModel, BaseCovariance):  # type: ignore[misc]
         return self
 
 
+@dataclass(eq=False, repr=False)
 class RiskPrior(FitsModel, BasePrior):  # type: ignore[misc]
     """A prior with its factor model filled in, so that ``linear_constraints`` can name factors.
 
@@ -58,19 +52,8 @@ class RiskPrior(FitsModel, BasePrior):  # type: ignore[misc]
         Goes before each factor's name. skfolio refuses a factor that has the name of a group or an asset.
     """
 
-    def __init__(
-        self,
-        estimator: Estimator | None = None,
-        groups: Groups | None = None,
-        periods_per_year: float | None = None,
-        mu_estimator: BaseMu | None = None,
-        factor_prefix: str = "",
-    ) -> None:
-        self.estimator = estimator
-        self.groups = groups
-        self.periods_per_year = periods_per_year
-        self.mu_estimator = mu_estimator
-        self.factor_prefix = factor_prefix
+    mu_estimator: BaseMu | None = None
+    factor_prefix: str = ""
 
     def fit(self, X: Returns, y: Frame | None = None) -> Self:
         size = validate_data(self, X, ensure_all_finite="allow-nan").shape[1]

@@ -1,6 +1,8 @@
 """A covariance estimator and a transformer for scikit-learn."""
 
 import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -14,7 +16,6 @@ from eigenrisk.data.examination import examine
 from eigenrisk.data.frames import Frame
 from eigenrisk.data.panel import UNDATED, Panel, Returns
 from eigenrisk.errors import DataError, require_choice
-from eigenrisk.estimators.base import Estimator
 from eigenrisk.estimators.hpca import HPCA
 from eigenrisk.findings import listing
 from eigenrisk.hierarchy.levels import Groups
@@ -23,6 +24,7 @@ from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.density import log_density
 
 
+@dataclass(eq=False, repr=False)
 class RiskCovariance(FitsModel, EmpiricalCovariance):  # type: ignore[misc]
     """Any of eigenrisk's estimators as a scikit-learn covariance. ``model_`` is the fitted ``RiskModel``.
 
@@ -38,17 +40,7 @@ class RiskCovariance(FitsModel, EmpiricalCovariance):  # type: ignore[misc]
         Whether a dated frame must hold decimal returns. Turn it off for other numbers, such as a scaler's output.
     """
 
-    def __init__(
-        self,
-        estimator: Estimator | None = None,
-        groups: Groups | None = None,
-        periods_per_year: float | None = None,
-        check_returns: bool = True,
-    ) -> None:
-        self.estimator = estimator
-        self.groups = groups
-        self.periods_per_year = periods_per_year
-        self.check_returns = check_returns
+    check_returns: bool = True
 
     def fit(self, X: Returns, y: Frame | None = None) -> Self:
         panel = _panel(self, X)
@@ -82,6 +74,7 @@ class RiskCovariance(FitsModel, EmpiricalCovariance):  # type: ignore[misc]
         return log_density(self.model_.structure, np.nan_to_num(centred), ~np.isnan(centred)) / len(centred)
 
 
+@dataclass(eq=False, repr=False)
 class Eigenportfolios(TransformerMixin, TakesGaps):  # type: ignore[misc]
     """Turns returns into the centred scores of their leading components, whose variances are the eigenvalues.
 
@@ -93,19 +86,11 @@ class Eigenportfolios(TransformerMixin, TakesGaps):  # type: ignore[misc]
         ``"pca"`` or ``"hpca"``, both on the correlation matrix. HPCA clusters the columns if there are no ``groups``.
     """
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        method: str = "pca",
-        groups: Groups | None = None,
-        periods_per_year: float | None = None,
-        check_returns: bool = True,
-    ) -> None:
-        self.n_components = n_components
-        self.method = method
-        self.groups = groups
-        self.periods_per_year = periods_per_year
-        self.check_returns = check_returns
+    n_components: int | None = None
+    method: str = "pca"
+    groups: Groups | None = None
+    periods_per_year: float | None = None
+    check_returns: bool = True
 
     def fit(self, X: Returns, y: Frame | None = None) -> Self:
         require_choice("method", self.method, ("pca", "hpca"))
@@ -120,10 +105,8 @@ class Eigenportfolios(TransformerMixin, TakesGaps):  # type: ignore[misc]
         self.components_ = found.vectors.reindex(panel.assets, fill_value=0).to_numpy().T
         self.scale_ = pd.Series(found.scale, found.history.assets).reindex(panel.assets, fill_value=1).to_numpy()
         self.mean_ = panel.frame().mean().fillna(0).to_numpy()
-        self.explained_variance_, self.explained_variance_ratio_ = (
-            found.eigenvalues.to_numpy(),
-            found.explained.to_numpy(),
-        )
+        self.explained_variance_ = found.eigenvalues.to_numpy()
+        self.explained_variance_ratio_ = found.explained.to_numpy()
         return self
 
     def transform(self, X: Returns) -> Floats:
@@ -135,23 +118,22 @@ class Eigenportfolios(TransformerMixin, TakesGaps):  # type: ignore[misc]
         check_is_fitted(self)
         return np.asarray(check_array(X) @ self.components_ * self.scale_ + self.mean_)
 
-    def get_feature_names_out(self, input_features: object = None) -> np.typing.NDArray[np.object_]:
+    def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> np.typing.NDArray[np.object_]:
         check_is_fitted(self)
         _check_feature_names_in(self, input_features)
         return self.result_.names.to_numpy(dtype=object)
 
 
-def _values(adapter: BaseEstimator, X: Returns, **options: object) -> Floats:
-    options = {"reset": False, **options}
+def _values(adapter: BaseEstimator, X: Returns, fitting: bool = False) -> Floats:
+    options = {"reset": fitting, "ensure_min_samples": 3 if fitting else 1}
     return np.asarray(validate_data(adapter, X, dtype=np.float64, ensure_all_finite="allow-nan", **options))
 
 
 def _panel(adapter: RiskCovariance | Eigenportfolios, X: Returns) -> Panel:
     """Pipelines pass on numbers of any kind, so only a dated frame is taken for returns and checked as such."""
-    values = _values(adapter, X, reset=True, ensure_min_samples=3)
+    values = _values(adapter, X, fitting=True)
     if adapter.check_returns and isinstance(X, pd.DataFrame) and isinstance(X.index, pd.DatetimeIndex | pd.PeriodIndex):
         return examine(X, adapter.periods_per_year, undated=UNDATED)
     names = X.columns if isinstance(X, pd.DataFrame) else getattr(adapter, "feature_names_in_", range(values.shape[1]))
-    return Panel(
-        values, pd.RangeIndex(len(values)), pd.Index(names), adapter.periods_per_year or UNDATED, additive=True
-    )
+    rows = pd.RangeIndex(len(values))
+    return Panel(values, rows, pd.Index(names), adapter.periods_per_year or UNDATED, additive=True)

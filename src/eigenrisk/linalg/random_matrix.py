@@ -1,4 +1,4 @@
-"""What noise alone does to a sample spectrum."""
+"""What noise alone does to a sample spectrum (Marchenko and Pastur, 1967; Laloux and others, 1999)."""
 
 import numpy as np
 
@@ -37,7 +37,8 @@ def count_above_edge(eigenvalues: Floats, trace: float, n_assets: int, n_periods
 def signal_share(eigenvalues: Floats, noise: Floats | float, ratio: Floats | float) -> Floats:
     """The share of each sample eigenvalue that is still signal out of sample; zero inside the noise band.
 
-    In the spiked model, this is the true spike times the squared cosine between the true and the sample eigenvector.
+    In the spiked model, this is the true spike times the squared cosine between the true and the sample eigenvector
+    (Paul, 2007).
     """
     relative = eigenvalues / np.maximum(noise, 1e-12 * eigenvalues[..., :1] + 1e-300)
     edge = noise_edge(1.0, ratio)

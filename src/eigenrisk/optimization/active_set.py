@@ -19,21 +19,21 @@ _ROUNDING = 1e-8
 
 @one_thread()
 def least_variance(
-    structure: FactorCovariance, bounds: Bounds, target: Floats, gains: Floats | None = None
+    structure: FactorCovariance, bounds: Bounds, target: Floats, alphas: Floats | None = None
 ) -> Floats | None:
     """The variables of ``bounds.system`` with the least variance of the weights less ``target``; None on failure.
 
-    With ``gains``, those of the homogeneous system, whose least variance is the highest Sharpe ratio.
+    With expected returns ``alphas``, those of the homogeneous system, whose least variance is the highest Sharpe ratio.
 
-    Candidates are solved for alone. The prices of the constraints then show which other assets would help, and
-    those join, until none would. The answer is that of the whole problem.
+    This is column generation. Candidates are solved for alone. The duals of the constraints then show which
+    other assets would help, and those join, until none would. The answer is that of the whole problem.
     """
-    system = bounds.system if gains is None else bounds.system.homogeneous(gains)
+    system = bounds.system if alphas is None else bounds.system.homogeneous(alphas)
     size, extras = structure.size, np.arange(structure.size, len(system.lower))
-    caps, pivots = bounds.upper, gains is None and not bounds.named
-    worth_it = pivots or size * (structure.n_core + 10) > _ACTIVE_SET_FROM
-    if worth_it and not (target.any() or bounds.lower.any()):
-        merit = -structure.multiply(1 / structure.diagonal) if gains is None else gains / np.sqrt(structure.diagonal)
+    caps, pivots = bounds.upper, alphas is None and not bounds.named
+    large = size * (structure.n_core + 10) > _ACTIVE_SET_FROM
+    if (pivots or large) and not (target.any() or bounds.lower.any()):
+        merit = -structure.multiply(1 / structure.diagonal) if alphas is None else alphas / np.sqrt(structure.diagonal)
         order = np.argsort(merit, stable=True, descending=True)
         order = order[caps[order] > 0]
         candidates = _first_candidates(order, bounds)
@@ -53,12 +53,12 @@ def least_variance(
                 continue
             weights[candidates], newcomers[candidates] = found.variables[: len(candidates)], False
             marginal = structure.multiply(weights)
-            savings = (found.prices @ system.matrix)[:size] - marginal
-            helpful = order[newcomers[order] & (savings[order] > _ROUNDING * np.abs(marginal).max())]
-            if not len(helpful):
+            savings = (found.duals @ system.matrix)[:size] - marginal
+            entering = order[newcomers[order] & (savings[order] > _ROUNDING * np.abs(marginal).max())]
+            if not len(entering):
                 return np.concatenate([weights, found.variables[len(candidates) :]])
-            best = np.argsort(savings[helpful], stable=True, descending=True)[: len(candidates)]
-            candidates = np.concatenate([candidates, helpful[best]])
+            best = np.argsort(savings[entering], stable=True, descending=True)[: len(candidates)]
+            candidates = np.concatenate([candidates, entering[best]])
     found = _solved(structure, system, target)
     return None if found is None else found.variables
 

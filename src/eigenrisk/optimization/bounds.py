@@ -97,11 +97,12 @@ class Bounds:
     def excess(self, weights: Floats) -> float:
         """By how much the weights break the constraint that they break most, in units of weight."""
         values = [(row @ weights)[0] for row in self.rows] + [np.abs(weights - at).sum() for at in self.centres]
-        broken = [
+        violations = [
             max(bound.low - value, value - bound.high) / size
             for bound, value, size in zip(self.named, values, self.units, strict=True)
         ]
-        return float(np.max([abs(weights.sum() - 1), *broken, np.max([self.lower - weights, weights - self.upper])]))
+        by_asset = np.max([self.lower - weights, weights - self.upper])
+        return float(np.max([abs(weights.sum() - 1), *violations, by_asset]))
 
     @property
     def budget_only(self) -> bool:
@@ -122,12 +123,11 @@ class Bounds:
         extra = np.arange(len(assets))
         totals = sparse.csr_array((np.full(len(extra), 2.0), (which, extra)), (count, len(extra)))
         held = sparse.csr_array((np.ones(len(extra)), (extra, assets)), (len(extra), size))
-        matrix = sparse.block_array(
-            [[linear, None], [None, totals], [held, sparse.eye_array(len(extra))]], format="csr"
-        )
-        zeros, endless = np.zeros(len(extra)), np.full(len(extra), np.inf)
-        low, high = np.r_[low, np.array(self.centres)[which, assets]], np.r_[high, endless]
-        return System(matrix, low, high, np.r_[self.lower, zeros], np.r_[self.upper, endless], offsets)
+        blocks = [[linear, None], [None, totals], [held, sparse.eye_array(len(extra))]]
+        matrix = sparse.block_array(blocks, format="csr")
+        zeros, unbounded = np.zeros(len(extra)), np.full(len(extra), np.inf)
+        low, high = np.r_[low, np.array(self.centres)[which, assets]], np.r_[high, unbounded]
+        return System(matrix, low, high, np.r_[self.lower, zeros], np.r_[self.upper, unbounded], offsets)
 
 
 def _by_asset(bound: float | ByAsset | None, assets: pd.Index, what: str, free: float) -> Floats:

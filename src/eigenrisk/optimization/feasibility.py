@@ -17,15 +17,15 @@ def require_feasible(bounds: Bounds) -> None:
     if not bounds.named:
         return
     system, count = bounds.system, len(bounds.named)
-    # Let every named bound be broken at a price. Those that matter to the total price are the conflict.
-    give = sparse.eye_array(len(system.low), count, k=-1) * bounds.units
+    # An elastic programme: every named bound gets a slack with a cost. Those with non-zero duals are the conflict.
+    slack = sparse.eye_array(len(system.low), count, k=-1) * bounds.units
     elastic = system._replace(
-        matrix=sparse.hstack([system.matrix, give, -give], format="csr"),
+        matrix=sparse.hstack([system.matrix, slack, -slack], format="csr"),
         lower=np.r_[system.lower, np.zeros(2 * count)],
         upper=np.r_[system.upper, np.full(2 * count, np.inf)],
     )
-    broken, binding = least(np.r_[np.zeros(len(system.lower)), np.ones(2 * count)], elastic)
-    if not broken > _ROUNDING:
+    violation, binding = linear_minimum(np.r_[np.zeros(len(system.lower)), np.ones(2 * count)], elastic)
+    if not violation > _ROUNDING:
         return
     conflict = np.flatnonzero(binding[1 : count + 1]).tolist()
     # A bound that cannot be met even alone is the clearest thing to report.
@@ -47,15 +47,15 @@ def _out_of_reach(system: System, bound: Bounded, index: int, others: list[int])
     ignored = 1 + np.setdiff1d(np.arange(len(system.offsets)), others)
     low[ignored], high[ignored] = -np.inf, np.inf
     row, rest = system.matrix[[1 + index]].toarray()[0], system._replace(low=low, high=high)
-    if bound.high < np.inf and (lowest := system.offsets[index] + least(row, rest)[0]) > bound.high:
+    if bound.high < np.inf and (lowest := system.offsets[index] + linear_minimum(row, rest)[0]) > bound.high:
         return f"at least {shown(lowest, bound.percent)}"
-    if bound.low > -np.inf and (most := system.offsets[index] - least(-row, rest)[0]) < bound.low:
+    if bound.low > -np.inf and (most := system.offsets[index] - linear_minimum(-row, rest)[0]) < bound.low:
         return f"at most {shown(most, bound.percent)}"
     return None
 
 
-def least(costs: Floats, system: System) -> tuple[float, Flags]:
-    """The least of ``costs @ v``, NaN if there is none, and the rows that hold it up."""
+def linear_minimum(costs: Floats, system: System) -> tuple[float, Flags]:
+    """The least of ``costs @ v``, NaN if there is none, and the rows that bind."""
     from scipy.optimize import linprog
 
     below, above = np.flatnonzero(system.high < np.inf), np.flatnonzero(system.low > -np.inf)
@@ -88,4 +88,4 @@ def least_turnover(bounds: Bounds) -> float:
     system = bounds.system
     row, high = len(system.offsets), system.high.copy()  # turnover is the last of the named quantities
     high[row] = np.inf
-    return float(system.offsets[-1] + least(system.matrix[[row]].toarray()[0], system._replace(high=high))[0])
+    return float(system.offsets[-1] + linear_minimum(system.matrix[[row]].toarray()[0], system._replace(high=high))[0])

@@ -1,4 +1,4 @@
-"""Long-only minimum variance by block pivoting: exact, in a few small Cholesky factorisations."""
+"""Long-only minimum variance by block principal pivoting (Judice and Pires, 1994), in a few small factorisations."""
 
 import numpy as np
 from scipy.linalg import lapack
@@ -25,13 +25,13 @@ def pivoted(matrix: Floats, caps: Floats, free: Flags, capped: Flags) -> Solutio
         root, solved, failed = lapack.dposv(rows[:, inside], np.array([np.ones(len(inside)), rows @ weights]).T)
         if failed or (root.diagonal() ** 2 < _SINGULAR * matrix.diagonal()[inside]).any():
             return None
-        price = float((1 - weights.sum() + solved[:, 1].sum()) / solved[:, 0].sum())
-        weights[inside] = price * solved[:, 0] - solved[:, 1]
-        gains = price - matrix @ weights
+        dual = float((1 - weights.sum() + solved[:, 1].sum()) / solved[:, 0].sum())
+        weights[inside] = dual * solved[:, 0] - solved[:, 1]
+        reduced_costs = matrix @ weights - dual
         low, high = weights < 0, weights > caps
-        released = ~free & (np.where(capped, -gains, gains) > _ROUNDING * abs(price))
+        released = ~free & (np.where(capped, reduced_costs, -reduced_costs) > _ROUNDING * abs(dual))
         if not (low | high | released).any():
-            return Solution(weights, np.array([price]))
+            return Solution(weights, np.array([dual]))
         high &= not low.any()  # short positions inflate the long ones, so caps wait until there are none
         free, capped = (free & ~low & ~high) | released, (capped & ~released) | high
     return None

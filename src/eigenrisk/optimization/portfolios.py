@@ -25,7 +25,7 @@ def min_variance(model: RiskModel, **constraints: Unpack[Constraints]) -> pd.Ser
     The keywords are ``long_only``, ``max_weight``, ``min_weight``, ``group_bounds``, ``factor_bounds``,
     ``max_leverage``, and ``max_turnover`` with ``current``.
     """
-    return _labelled(model, optimal_weights(model, bounds_on(model, constraints)))
+    return pd.Series(optimal_weights(model, bounds_on(model, constraints)), model.assets, name="weight")
 
 
 def min_tracking_error(
@@ -45,7 +45,7 @@ def min_tracking_error(
         raise DataError("min_tracking_error needs the benchmark's weights. Without a benchmark, use min_variance.")
     wider, books = cover(model, {"benchmark": benchmark}, uncovered, groups)
     found = optimal_weights(wider, bounds.barring(len(wider.assets) - size), books["benchmark"].weights)
-    weights = _labelled(model, found[:size])
+    weights = pd.Series(found[:size], model.assets, name="weight")
     if notes := books["benchmark"].notes:
         Record(notes=notes).attach(weights)
     return weights
@@ -56,8 +56,8 @@ def max_sharpe(model: RiskModel, expected_returns: ByAsset, **constraints: Unpac
 
     ``expected_returns`` is a Series or dict with every asset's return in excess of cash, over any one horizon.
     """
-    bounds = bounds_on(model, constraints)
-    return _labelled(model, optimal_weights(model, bounds, expected_returns=_gains(expected_returns, model.assets)))
+    bounds, alphas = bounds_on(model, constraints), _expected_returns(expected_returns, model.assets)
+    return pd.Series(optimal_weights(model, bounds, expected_returns=alphas), model.assets, name="weight")
 
 
 def bounds_on(model: RiskModel, constraints: Constraints) -> Bounds:
@@ -72,25 +72,19 @@ def optimal_weights(
         return solve(Problem(model.structure, bounds, benchmark, expected_returns))
 
 
-def _gains(expected_returns: ByAsset, assets: pd.Index) -> Floats:
+def _expected_returns(expected_returns: ByAsset, assets: pd.Index) -> Floats:
     """In the order of ``assets``. Forecasts for other assets do no harm."""
     given = numbers_by_asset(expected_returns, assets, "The expected returns")
     if given.index.has_duplicates:
-        raise DataError(
-            t"There are two expected returns for {given.index[given.index.duplicated()]:assets}. Keep one.",
-            code="repeated_asset",
-        )
-    gains: Floats = np.append(given.to_numpy(), np.nan)[match_names(assets, given.index)]
-    if len(missing := assets[~np.isfinite(gains)]):
+        repeated = given.index[given.index.duplicated()]
+        raise DataError(t"There are two expected returns for {repeated:assets}. Keep one.", code="repeated_asset")
+    ordered: Floats = np.append(given.to_numpy(), np.nan)[match_names(assets, given.index)]
+    if len(missing := assets[~np.isfinite(ordered)]):
         raise DataError(
             t"There is no expected return for {missing:count}: {missing:assets}. "
             t"Give one for each, or leave them out with model.subset.",
             code="uncovered",
         )
-    if not gains.any():
+    if not ordered.any():
         raise DataError("Every expected return is zero, so no portfolio has a highest Sharpe ratio. Use min_variance.")
-    return gains
-
-
-def _labelled(model: RiskModel, weights: Floats) -> pd.Series:
-    return pd.Series(weights, model.assets, name="weight")
+    return ordered

@@ -9,7 +9,7 @@ from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.optimization.active_set import least_variance
 from eigenrisk.optimization.bounds import Bounds
-from eigenrisk.optimization.feasibility import least, require_feasible
+from eigenrisk.optimization.feasibility import linear_minimum, require_feasible
 
 _TOLERANCE = 1e-8
 """Weights that break a constraint by more are never returned."""
@@ -35,24 +35,24 @@ def solve(problem: Problem) -> Floats:
     """
     covariance, bounds, size = problem.covariance, problem.bounds, problem.covariance.size
     target = np.zeros(size) if problem.benchmark is None else problem.benchmark
-    gains = None if (given := problem.expected_returns) is None else given / np.abs(given).max()
-    if gains is None and bounds.excess(target) < 1e-12:
+    alphas = None if (given := problem.expected_returns) is None else given / np.abs(given).max()
+    if alphas is None and bounds.excess(target) < 1e-12:
         return target
     if bounds.budget_only:
-        position = covariance.solve(np.ones(size) if gains is None else gains)
+        position = covariance.solve(np.ones(size) if alphas is None else alphas)
         scale = float(position.sum())
-        if gains is None:
+        if alphas is None:
             return target + position * ((1 - target.sum()) / scale)
     else:
-        if (found := least_variance(covariance, bounds, target, gains)) is None:
-            if gains is not None:
-                _require_gain(bounds, gains)
+        if (found := least_variance(covariance, bounds, target, alphas)) is None:
+            if alphas is not None:
+                _require_positive_return(bounds, alphas)
             raise _failure(bounds)
-        position, scale = found[:size], 1.0 if gains is None else float(found[-1])
+        position, scale = found[:size], 1.0 if alphas is None else float(found[-1])
         active = position - target
         if covariance.variance(active) < 1e-7 * (active**2 @ covariance.diagonal):
             covariance.solve(active)  # raises if the solver has run to a riskless position of a singular model
-    if gains is not None and scale * _MOST_GROSS <= np.abs(position).sum():
+    if alphas is not None and scale * _MOST_GROSS <= np.abs(position).sum():
         require_feasible(bounds)
         raise InfeasibleError(
             "No weights that sum to 100% have the highest Sharpe ratio: with these expected returns it keeps rising "
@@ -90,9 +90,9 @@ def _failure(bounds: Bounds) -> NumericalError:
     )
 
 
-def _require_gain(bounds: Bounds, gains: Floats) -> None:
-    costs = np.r_[-gains, np.zeros(len(bounds.system.lower) - len(gains))]
-    if least(costs, bounds.system)[0] > -_TOLERANCE:
+def _require_positive_return(bounds: Bounds, alphas: Floats) -> None:
+    costs = np.r_[-alphas, np.zeros(len(bounds.system.lower) - len(alphas))]
+    if linear_minimum(costs, bounds.system)[0] > -_TOLERANCE:
         raise InfeasibleError(
             "No portfolio within the constraints has a positive expected return, so none has a highest Sharpe ratio. "
             "Check the expected returns, or use min_variance."

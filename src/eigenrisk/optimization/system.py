@@ -10,8 +10,8 @@ from eigenrisk.linalg.arrays import Floats, Integers
 
 class Solution(NamedTuple):
     variables: Floats
-    prices: Floats
-    """For each row of the system: by how much half the variance rises with the bound that holds it."""
+    duals: Floats
+    """The Lagrange multiplier of each row of the system: the rise in half the variance per unit of its bound."""
 
 
 class System(NamedTuple):
@@ -31,10 +31,10 @@ class System(NamedTuple):
         """With all other variables at zero."""
         return self._replace(matrix=self.matrix[:, variables], lower=self.lower[variables], upper=self.upper[variables])
 
-    def homogeneous(self, gains: Floats) -> Self:
-        """The system in ``k * v`` and a last variable ``k``, scaled so that the weights' gain is one.
+    def homogeneous(self, expected_returns: Floats) -> Self:
+        """The system in ``k * v`` and a last variable ``k``, scaled so that the expected return is one.
 
-        Its least variance is the highest ratio of gain to volatility.
+        Its least variance is the highest Sharpe ratio. This is the transformation of Charnes and Cooper (1962).
         """
         count = len(self.lower)
         matrix = sparse.vstack([self.matrix, sparse.eye_array(count)], format="csr")
@@ -43,10 +43,10 @@ class System(NamedTuple):
         high = np.r_[self.high, np.where(self.upper == 0, np.inf, self.upper)]
         equal = low == high
         above, below = np.flatnonzero(low > -np.inf), np.flatnonzero((high < np.inf) & ~equal)
-        gain = sparse.csr_array(np.r_[gains, np.zeros(count - len(gains))][None])
+        unit_return = sparse.csr_array(np.r_[expected_returns, np.zeros(count - len(expected_returns))][None])
         scale = sparse.csr_array(np.r_[0, -low[above], high[below]][:, None])
         return type(self)(
-            sparse.hstack([sparse.vstack([gain, matrix[above], -matrix[below]]), scale], format="csr"),
+            sparse.hstack([sparse.vstack([unit_return, matrix[above], -matrix[below]]), scale], format="csr"),
             np.r_[1, np.zeros(len(above) + len(below))],
             np.r_[1, np.where(equal[above], 0, np.inf), np.full(len(below), np.inf)],
             np.r_[np.where(self.lower == 0, 0, -np.inf), 0],

@@ -8,7 +8,7 @@ import pandas as pd
 
 from eigenrisk.hierarchy.levels import Groups, Hierarchy
 from eigenrisk.linalg.arrays import Floats
-from eigenrisk.plot.style import Properties, named_axis
+from eigenrisk.plot.parts import Properties, named_axis
 
 MOST_NAMED = 50
 """Up to this many assets are named on an axis. Beyond it their groups are."""
@@ -28,9 +28,8 @@ class Arrangement:
             level = Hierarchy.matched(groups, assets).levels[0]
             starts = np.flatnonzero(np.diff(level.codes, prepend=-1))
             if 1 < len(starts) == len(level.names):
-                return cls(
-                    assets, [level.names[code] for code in level.codes[starts]], np.r_[starts, len(assets)] - 0.5
-                )
+                names = [level.names[code] for code in level.codes[starts]]
+                return cls(assets, names, np.r_[starts, len(assets)] - 0.5)
         return cls(assets, [], np.zeros(0))
 
     def axis(self, room: int, longest: int, scale: float = 1.0) -> Properties:

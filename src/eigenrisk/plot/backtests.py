@@ -7,23 +7,9 @@ from eigenrisk.backtesting.sweeping import Sweep
 from eigenrisk.errors import require_choice
 from eigenrisk.plot.bars import narrow_rows, rows_axis
 from eigenrisk.plot.chart import Chart, Drawing
-from eigenrisk.plot.lines import line, lines, time_axis, value_axis
-from eigenrisk.plot.style import (
-    GREY,
-    INK,
-    MUTED,
-    Properties,
-    axis,
-    band,
-    colours,
-    hover,
-    literal,
-    literals,
-    named_axis,
-    risk_format,
-    risk_unit,
-    rule,
-)
+from eigenrisk.plot.lines import line, lines, marked_line, time_axis, value_axis
+from eigenrisk.plot.parts import NAME, TEXT, Properties, axis, band, named_axis, scatter, vertical_line
+from eigenrisk.plot.style import GREY, INK, MUTED, colours, literal, literals, risk_format, risk_unit
 
 _SYMBOLS = ("circle", "square-open", "diamond-open")
 
@@ -52,18 +38,13 @@ def realised_volatility(result: Backtest, estimator: str | None = None) -> Chart
     name = forecasts.columns[0] if estimator is None else estimator
     require_choice("estimator", name, forecasts.columns)
     colour = dict(zip(forecasts.columns, colours(forecasts), strict=True))[name]
+    realised = line(result.realised_volatility()[name], "Realised", GREY, number, width=2.2)
     return Chart(
         f"Realised against forecast {result.measure}: {name}",
         "Realised is a moving average that favours recent returns. Where it runs above the forecast, the model "
         "understated its own portfolio's risk.",
-        [
-            line(result.realised_volatility()[name], "Realised", GREY, number, width=2.2),
-            line(forecasts[name], "Forecast", colour, number, shape="hv"),
-        ],
-        {
-            "xaxis": time_axis(forecasts.index),
-            "yaxis": axis(f"{result.measure.capitalize()}, {risk_unit(result.additive)}", number, rangemode="tozero"),
-        },
+        [realised, line(forecasts[name], "Forecast", colour, number, shape="hv")],
+        {"xaxis": time_axis(forecasts.index), "yaxis": _risk_axis(result) | {"rangemode": "tozero"}},
         320,
     )
 
@@ -77,20 +58,13 @@ def bias(result: Backtest) -> Chart:
     for rank, (portfolio, symbol) in enumerate(zip(portfolios, _SYMBOLS, strict=True)):
         rows, colour = table.xs(portfolio, level="portfolio").reindex(models), MUTED if rank else INK
         above, below = (rows["high"] - rows["bias"]).to_numpy(), (rows["bias"] - rows["low"]).to_numpy()
-        points.append(
-            {
-                "type": "scatter",
-                "mode": "markers",
-                "name": str(portfolio).capitalize(),
-                "x": rows["bias"].to_numpy(),
-                "y": [row + 0.22 * (rank - 1) for row in range(len(models))],
-                "error_x": {"array": above, "arrayminus": below, "width": 0, "thickness": 1.2, "color": colour},
-                "marker": {"symbol": symbol, "size": 7 if rank else 9, "color": colour},
-                "hovertext": literals(models),
-                "hovertemplate": hover("%{hovertext}", "%{fullData.name}: %{x:.2f}"),
-            }
-        )
-    scale: Properties = {"zeroline": False}
+        places = [row + 0.22 * (rank - 1) for row in range(len(models))]
+        trace = scatter("markers", rows["bias"].to_numpy(), places, TEXT, NAME + ": %{x:.2f}")
+        errors = {"array": above, "arrayminus": below, "width": 0, "thickness": 1.2, "color": colour}
+        marker = {"symbol": symbol, "size": 7 if rank else 9, "color": colour}
+        name = str(portfolio).capitalize()
+        points.append(trace | {"name": name, "hovertext": literals(models), "error_x": errors, "marker": marker})
+    scale = axis("Realised over forecast risk", zeroline=False)
     if table["bias"].max() > 4 * table["bias"].min() > 0:
         scale |= {"type": "log", "tickvals": [0.01, 0.1, 0.25, 0.5, 1, 2, 4, 10, 30, 100, 1000]}
     bands = [band("y", row - 0.5, row + 0.5) for row in range(0, len(models), 2)]
@@ -99,11 +73,7 @@ def bias(result: Backtest) -> Chart:
         "Right of 1, the model understated risk; left of 1, it overstated it. Lines are 95% intervals. The hard test "
         "is the model's own optimised portfolio. Active ones are long-short.",
         points,
-        {
-            "xaxis": axis("Realised over forecast risk") | scale,
-            "yaxis": rows_axis(models),
-            "shapes": [*bands, rule(1)],
-        },
+        {"xaxis": scale, "yaxis": rows_axis(models), "shapes": [*bands, vertical_line(1)]},
         100 + 48 * len(models),
         narrow_rows(models),
     )
@@ -118,25 +88,19 @@ def sweep(result: Sweep) -> Chart:
     table = table.assign(place=places, tied=~(table["p_value"] < 0.05) & (table["failures"] == 0))
     families = list(table.groupby(others, sort=False)) if others else [((), table)]
     names = [", ".join(f"{name}={value}" for name, value in zip(others, key, strict=True)) for key, _ in families]
-    curves: list[Properties] = [
-        {
-            "type": "scatter",
-            "mode": "lines+markers",
-            "name": literal(name or result.estimator),
-            "x": rows["place"].tolist(),
-            "y": rows[result.measure.replace(" ", "_")].to_numpy(),
-            "line": {"color": colour, "width": 1.6},
-            "marker": {"size": 9, "symbol": ["circle" if tied else "circle-open" for tied in rows["tied"]]},
-            "hovertemplate": hover("%{fullData.name}", f"%{{y:{number}}}"),
-        }
-        for name, (_, rows), colour in zip(names, families, colours(names), strict=True)
-    ]
+    curves = []
+    for name, (_, rows), colour in zip(names, families, colours(names), strict=True):
+        risks = rows[result.measure.replace(" ", "_")].to_numpy()
+        trace = marked_line(rows["place"].tolist(), risks, name or result.estimator, colour, f"%{{y:{number}}}")
+        symbols = ["circle" if tied else "circle-open" for tied in rows["tied"]]
+        curves.append(trace | {"marker": {"size": 9, "symbol": symbols}})
     return Chart(
         f"Realised {result.measure} of {result.estimator}, by {first}",
         "Lower is better. A hollow point is detectably worse than the best, or failed on some windows.",
         curves,
-        {
-            "xaxis": named_axis(range(len(values)), values, title={"text": literal(first)}),
-            "yaxis": axis(f"{result.measure.capitalize()}, {risk_unit(result.additive)}", number),
-        },
+        {"xaxis": named_axis(range(len(values)), values, title={"text": literal(first)}), "yaxis": _risk_axis(result)},
     )
+
+
+def _risk_axis(result: Backtest | Sweep) -> Properties:
+    return axis(f"{result.measure.capitalize()}, {risk_unit(result.additive)}", risk_format(result.additive))

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from eigenrisk.plot.chart import Chart
-from eigenrisk.plot.style import MUTED, Properties, axis, hover, literals, named_axis, wrapped
+from eigenrisk.plot.parts import TEXT, Properties, axis, hover, named_axis
+from eigenrisk.plot.style import MUTED, literals, wrapped
 
 _LONGEST_NAME, _LONGEST_ON_A_PHONE = 60, 26
 
@@ -27,7 +28,7 @@ def bar_chart(title: str, guide: str, values: pd.Series, unit: str, number: str,
         "y": list(range(len(sizes))),
         "marker": {"color": colour},
         "hovertext": literals(values.index),
-        "hovertemplate": hover("%{hovertext}", f"%{{x:{number}}}"),
+        "hovertemplate": hover(TEXT, f"%{{x:{number}}}"),
         "texttemplate": f"%{{x:{number.replace('~', '')}}}",
         "textposition": "outside",
         "textfont": {"size": 11, "color": MUTED},
@@ -35,12 +36,13 @@ def bar_chart(title: str, guide: str, values: pd.Series, unit: str, number: str,
         "cliponaxis": False,
     }
     low, high = np.min(sizes, initial=0), np.max(sizes, initial=0)
-    room = (high - low) or 1
+    extent = (high - low) or 1
 
-    def reach(share: float) -> list[float]:
-        return [low - share * room * (low < 0), high + share * room * (high > 0 or low == 0)]
+    def padded_range(share: float) -> list[float]:
+        return [low - share * extent * (low < 0), high + share * extent * (high > 0 or low == 0)]
 
-    layout: Properties = {"xaxis": axis(unit, number, range=reach(0.2), nticks=6), "yaxis": rows_axis(values.index)}
-    narrow = {**narrow_rows(values.index), "xaxis.range": reach(0.45), "xaxis.nticks": 4}
+    across = axis(unit, number, range=padded_range(0.2), nticks=6)
     # The top margin keeps the toolbar off the first bar.
-    return Chart(title, guide, [bars], {**layout, "bargap": 0.3, "margin": {"t": 26}}, 80 + 25 * len(sizes), narrow)
+    layout = {"xaxis": across, "yaxis": rows_axis(values.index), "bargap": 0.3, "margin": {"t": 26}}
+    narrow = {**narrow_rows(values.index), "xaxis.range": padded_range(0.45), "xaxis.nticks": 4}
+    return Chart(title, guide, [bars], layout, 80 + 25 * len(sizes), narrow)

@@ -5,13 +5,14 @@ takes the plain data, and only a notebook pays for the checks.
 """
 
 import textwrap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import update_wrapper
 from typing import TYPE_CHECKING, get_args, get_origin
 
 from eigenrisk.errors import SettingError
-from eigenrisk.plot.style import TEMPLATE, Properties, literal
+from eigenrisk.plot.parts import Properties
+from eigenrisk.plot.style import TEMPLATE, literal
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -29,7 +30,7 @@ class Chart:
     data: Sequence[Properties]
     layout: Properties
     height: int = 360
-    narrow: Mapping[str, object] = field(default_factory=dict)
+    narrow: Properties = field(default_factory=dict)
     """What changes in the layout at a phone's width, by dotted path. Paths from ``data`` reach the traces."""
     square: bool = False
     """Whether a narrow one should be about as tall as it is wide."""

@@ -12,8 +12,9 @@ from eigenrisk.model.factors import NamedFactors
 from eigenrisk.model.risk_model import RiskModel
 from eigenrisk.plot.bars import bar_chart
 from eigenrisk.plot.chart import Chart, Drawing
-from eigenrisk.plot.lines import lines, moments, narrow_legend, spread, time_axis, value_axis
-from eigenrisk.plot.style import BLUE, GREY, ORANGE, Properties, axis, colours, hover, literal, literals, see_through
+from eigenrisk.plot.lines import date_labels, evenly_spaced, lines, marked_line, narrow_legend, time_axis, value_axis
+from eigenrisk.plot.parts import TEXT, axis, scatter
+from eigenrisk.plot.style import BLUE, GREY, ORANGE, colours, literals, translucent
 
 _MOST_GREY, _GREY_POINTS = 80, 260
 
@@ -31,35 +32,19 @@ def spectrum(components: Components | Mapping[str, Components], count: int = 30)
     if not isinstance(named, Mapping) or not named or not all(isinstance(each, Components) for each in named.values()):
         raise SettingError("Give the result of pca() or model.components(), or a dict of them by name.")
     shown = [each.head(count) for each in named.values()]
-    curves: list[Properties] = [
-        {
-            "type": "scatter",
-            "mode": "lines+markers",
-            "name": literal(name),
-            "x": list(range(1, len(each) + 1)),
-            "y": each.explained.cumsum().to_numpy(),
-            "line": {"color": colour, "width": 1.6},
-            "marker": {"size": 5},
-            "hovertext": literals(titled(each)),
-            "hovertemplate": hover("%{fullData.name}", "%{hovertext}", "%{y:.1%} so far"),
-        }
-        for name, each, colour in zip(named, shown, colours(named), strict=True)
-    ]
+    curves = []
+    for name, each, colour in zip(named, shown, colours(named), strict=True):
+        ranks, shares = list(range(1, len(each) + 1)), each.explained.cumsum().to_numpy()
+        trace = marked_line(ranks, shares, name, colour, TEXT, "%{y:.1%} so far")
+        curves.append(trace | {"marker": {"size": 5}, "hovertext": literals(titled(each))})
     most = max(map(len, shown))
     ticks = range(1, most + 1) if most <= 12 else [1, *range(5, most + 1, 5 * (1 + most // 60))]
     guide = "Where the curve flattens, further components add little."
     if {"PCA", "HPCA"} <= set(named):
         guide += " PCA always leads here, so only a backtest can rank the two."
-    return Chart(
-        "Cumulative share of variance explained",
-        guide,
-        curves,
-        {
-            "xaxis": axis("Number of components", tickvals=list(ticks), showgrid=False, zeroline=False),
-            "yaxis": axis("Share of total variance", ".0%", rangemode="tozero"),
-        },
-        320,
-    )
+    across = axis("Number of components", tickvals=list(ticks), showgrid=False, zeroline=False)
+    upward = axis("Share of total variance", ".0%", rangemode="tozero")
+    return Chart("Cumulative share of variance explained", guide, curves, {"xaxis": across, "yaxis": upward}, 320)
 
 
 @Drawing
@@ -80,14 +65,9 @@ def eigenportfolio(components: Components, component: str = "PC1", top: int = 16
     guide = "An eigenportfolio is the mix of assets whose return is the component."
     if count > top:
         guide += f" These are the largest {'longs and shorts ' if shorts else ''}of its {count:,} positions."
-    return bar_chart(
-        f"Weights of the eigenportfolio {titled(head)[-1]}",
-        guide,
-        weights,
-        "Weight, % of gross exposure",
-        ".3~p",
-        [BLUE if weight > 0 else ORANGE for weight in weights],
-    )
+    title = f"Weights of the eigenportfolio {titled(head)[-1]}"
+    sides = [BLUE if weight > 0 else ORANGE for weight in weights]
+    return bar_chart(title, guide, weights, "Weight, % of gross exposure", ".3~p", sides)
 
 
 @Drawing
@@ -97,18 +77,16 @@ def eigenportfolio_paths(components: Components, count: int = 4) -> Chart:
     paths = head.paths.set_axis(titled(head), axis=1)
     whole = np.flatnonzero(~np.isnan(history.values[: 1 + len(paths) // 100]).all(axis=0))
     whole = whole[history.assets[whole].astype(str).argsort()]
-    chosen, rows = whole[spread(len(whole), _MOST_GREY)], spread(len(paths), _GREY_POINTS)
+    chosen, rows = whole[evenly_spaced(len(whole), _MOST_GREY)], evenly_spaced(len(paths), _GREY_POINTS)
     own = value_paths(np.nan_to_num(history.values[:, chosen]), history.additive)[rows]
-    grey: Properties = {
-        "type": "scatter",
-        "mode": "lines",
-        "name": "Assets" if len(chosen) == len(history.assets) else f"{len(chosen)} of the assets",
-        "x": [*moments(history.dates[rows]), None] * len(chosen),
-        "y": np.vstack([own, np.full(len(chosen), np.nan)]).ravel(order="F"),
-        "line": {"color": see_through(GREY, 0.5 if len(chosen) > 20 else 0.9), "width": 0.7},
-        "hoverinfo": "skip",
-        "legendrank": 2000,
-    }
+    grey = scatter(
+        "lines",
+        [*date_labels(history.dates[rows]), None] * len(chosen),
+        np.vstack([own, np.full(len(chosen), np.nan)]).ravel(order="F"),
+        name="Assets" if len(chosen) == len(history.assets) else f"{len(chosen)} of the assets",
+        line={"color": translucent(GREY, 0.5 if len(chosen) > 20 else 0.9), "width": 0.7},
+        legendrank=2000,
+    )
     scale = value_axis(pd.DataFrame(np.hstack([own[:, (own > 0).all(axis=0)], paths.iloc[rows]])), history.additive)
     return Chart(
         f"{'Running total' if history.additive else 'Value'} of the leading eigenportfolios",
@@ -128,15 +106,13 @@ def factor_paths(model: RiskModel, count: int = 5) -> Chart:
     paths = model.factor_paths(1 if additive else 0.1)[NamedFactors.of(model).names].iloc[:, :count]
     if paths.empty:
         raise SettingError(f"This {model.estimator} model has no factors to draw.")
+    scale = axis("Annual standard deviations") if additive else value_axis(paths, additive)
     return Chart(
         f"{'Running total' if additive else 'Value'} of the risk model's leading factors",
         f"Each factor's portfolio is scaled to a volatility of {'1' if additive else '10%'} a year, so that the "
         "lines can be compared. The factors are found with hindsight.",
         lines(paths),
-        {
-            "xaxis": time_axis(paths.index),
-            "yaxis": axis("Annual standard deviations") if additive else value_axis(paths, additive),
-        },
+        {"xaxis": time_axis(paths.index), "yaxis": scale},
         380,
         narrow_legend(paths.columns),
     )

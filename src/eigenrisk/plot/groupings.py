@@ -10,18 +10,8 @@ from eigenrisk.hierarchy.comparison import GroupComparison, compare_groups
 from eigenrisk.hierarchy.levels import Groups
 from eigenrisk.plot.arrangement import MOST_NAMED, Arrangement, within
 from eigenrisk.plot.chart import Chart, Drawing
-from eigenrisk.plot.style import (
-    BLUE,
-    GREEN,
-    GREY,
-    INK,
-    ORANGE,
-    Properties,
-    axis,
-    hover,
-    literals,
-    see_through,
-)
+from eigenrisk.plot.parts import TEXT, Properties, axis, hover, scatter
+from eigenrisk.plot.style import BLUE, GREEN, GREY, INK, ORANGE, literals, translucent
 
 _MOST_MERGES, _MOST_NODES = 600, 30
 
@@ -42,41 +32,28 @@ def dendrogram(returns: Returns | orderings.Dendrogram, clusters: Groups | None 
     hidden = max(0, count - 1 - _MOST_MERGES)
     heights[: count + hidden] = 0
     children, top, inside = children[hidden:], heights[count + hidden :], np.array(runs[count + hidden :])
-    low, ends, lift = heights[children], np.array(places)[children], np.full(len(top), np.nan)
-    x = np.column_stack([low[:, 0], top, top, low[:, 1], lift])
-    y = np.column_stack([ends[:, 0], ends[:, 0], ends[:, 1], ends[:, 1], lift])
+    low, ends, gap = heights[children], np.array(places)[children], np.full(len(top), np.nan)
+    x = np.column_stack([low[:, 0], top, top, low[:, 1], gap])
+    y = np.column_stack([ends[:, 0], ends[:, 0], ends[:, 1], ends[:, 1], gap])
     shades = {GREY if along.groups else BLUE: inside == 0}
     if along.groups:
         shades |= {BLUE: inside % 2 == 1, GREEN: (inside % 2 == 0) & (inside > 0)}
-    branches: list[Properties] = [
-        {
-            "type": "scatter",
-            "mode": "lines",
-            "x": x[chosen].ravel(),
-            "y": y[chosen].ravel(),
-            "line": {"color": colour, "width": 1.4 if count <= MOST_NAMED else 0.9},
-            "hoverinfo": "skip",
-        }
+    width, most_named = (1.4, MOST_NAMED) if count <= MOST_NAMED else (0.9, 40)
+    branches = [
+        scatter("lines", x[chosen].ravel(), y[chosen].ravel(), line={"color": colour, "width": width})
         for colour, chosen in shades.items()
     ]
-    leaves: Properties = {
-        "type": "scatter",
-        "mode": "markers",
-        "x": np.zeros(count),
-        "y": np.arange(count),
-        "marker": {"opacity": 0},
-        "hovertext": literals(tree.order),
-        "hovertemplate": hover("%{hovertext}"),
-    }
+    leaves = scatter("markers", np.zeros(count), np.arange(count), TEXT, hovertext=literals(tree.order))
+    leaves["marker"] = {"opacity": 0}
     guide = "Branches that join further to the left are more alike."
     guide += " Blue and green mark the clusters in turn." if along.groups else ""
     guide += f" Only the top {_MOST_MERGES} joins are drawn." if hidden else ""
     layout: Properties = {
         "xaxis": axis(f"Dissimilarity ({tree.method.capitalize()} distance)", range=[0, 1.02 * top.max() or 1]),
-        "yaxis": along.axis(MOST_NAMED if count <= MOST_NAMED else 40, 52) | {"range": [count - 0.5, -0.5]},
+        "yaxis": along.axis(most_named, 52) | {"range": [count - 0.5, -0.5]},
         "showlegend": False,
     }
-    narrow = within("yaxis", along.axis(MOST_NAMED if count <= MOST_NAMED else 40, 20))
+    narrow = within("yaxis", along.axis(most_named, 20))
     height = 90 + 13 * max(count, 12) if count <= MOST_NAMED else 600
     return Chart("Which assets are most alike", guide, [*branches, leaves], layout, height, narrow)
 
@@ -94,8 +71,8 @@ def sankey(
             raise SettingError("plot.sankey needs two groupings, or the result of compare_groups.")
         comparison = compare_groups(comparison, second)
     labels = comparison.labels.apply(_with_the_smallest_pooled)
-    labels["astray"] = labels.index.isin(comparison.disagreements.index)
-    flows = labels.groupby(["first", "second", "astray"]).size().rename("assets").reset_index()
+    labels["disagree"] = labels.index.isin(comparison.disagreements.index)
+    flows = labels.groupby(["first", "second", "disagree"]).size().rename("assets").reset_index()
     (sources, left), (targets, right) = pd.factorize(flows["first"]), pd.factorize(flows["second"])
     nodes = [*left, *right]
     diagram: Properties = {
@@ -115,7 +92,7 @@ def sankey(
             "source": sources.tolist(),
             "target": (targets + len(left)).tolist(),
             "value": flows["assets"].tolist(),
-            "color": [see_through(ORANGE, 0.4) if astray else see_through(BLUE, 0.18) for astray in flows["astray"]],
+            "color": [translucent(ORANGE, 0.4) if apart else translucent(BLUE, 0.18) for apart in flows["disagree"]],
             "hovertemplate": hover("%{source.label} to %{target.label}", "Assets: %{value}"),
         },
     }

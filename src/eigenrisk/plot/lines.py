@@ -1,22 +1,23 @@
-"""Lines through time, thinned to what a screen can show."""
+"""Lines. Those through time are thinned to what a screen can show."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 
 import numpy as np
 import pandas as pd
 
 from eigenrisk.linalg.arrays import Integers
-from eigenrisk.plot.style import Properties, axis, colours, hover, literal
+from eigenrisk.plot.parts import NAME, Properties, axis, scatter
+from eigenrisk.plot.style import colours, literal
 
 _MOST_POINTS = 1200
 
 
-def spread(count: int, most: int) -> Integers:
+def evenly_spaced(count: int, most: int) -> Integers:
     """At most ``most`` evenly spaced positions of ``count``, with the first and the last."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
 
 
-def moments(dates: pd.Index) -> list[Hashable]:
+def date_labels(dates: pd.Index) -> list[Hashable]:
     """Dates as text, which no browser shifts by its time zone. Rows without dates keep their labels."""
     if isinstance(dates, pd.DatetimeIndex):
         return list(dates.tz_localize(None).astype(str))
@@ -29,21 +30,18 @@ def time_axis(dates: pd.Index) -> Properties:
     return axis("Row", showgrid=False, zeroline=False)
 
 
-def line(series: pd.Series, name: Hashable, colour: str, number: str = ".3f", **style: object) -> Properties:
-    kept = series.iloc[spread(len(series), _MOST_POINTS)]
-    return {
-        "type": "scatter",
-        "mode": "lines",
-        "name": literal(name, 64),
-        "x": moments(kept.index),
-        "y": kept.to_numpy(dtype=float),
-        "line": {"color": colour, "width": 1.6, **style},
-        "hovertemplate": hover("%{fullData.name}", f"%{{x}}: %{{y:{number}}}"),
-    }
+def line(series: pd.Series, name: Hashable, colour: str, number: str = ".3f", **style: str | float) -> Properties:
+    kept = series.iloc[evenly_spaced(len(series), _MOST_POINTS)]
+    trace = scatter("lines", date_labels(kept.index), kept.to_numpy(float), NAME, f"%{{x}}: %{{y:{number}}}")
+    return trace | {"name": literal(name, 64), "line": {"color": colour, "width": 1.6, **style}}
 
 
 def lines(paths: pd.DataFrame) -> list[Properties]:
     return [line(path, name, colour) for (name, path), colour in zip(paths.items(), colours(paths), strict=True)]
+
+
+def marked_line(x: Iterable[float], y: Iterable[float], name: str, colour: str, *tips: str) -> Properties:
+    return scatter("lines+markers", x, y, NAME, *tips, name=literal(name), line={"color": colour, "width": 1.6})
 
 
 def narrow_legend(names: pd.Index, first: int = 0) -> Properties:

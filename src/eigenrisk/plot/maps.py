@@ -1,7 +1,6 @@
 """Correlation matrices as coloured maps. Large ones are averaged in blocks, and never built whole."""
 
 from itertools import pairwise
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -14,24 +13,24 @@ from eigenrisk.diagnostics.residuals import ResidualSpectrum
 from eigenrisk.errors import DataError
 from eigenrisk.findings import counted
 from eigenrisk.hierarchy.levels import Groups
-from eigenrisk.hierarchy.orderings import order_assets
+from eigenrisk.hierarchy.orderings import Order, order_assets
 from eigenrisk.hierarchy.sample import SortedReturns
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.model.risk_model import RiskModel
 from eigenrisk.plot.arrangement import MOST_NAMED, Arrangement, within
 from eigenrisk.plot.chart import Chart, Drawing
-from eigenrisk.plot.style import DIVERGING, INK, Properties, hover, literal
+from eigenrisk.plot.parts import Properties, hover
+from eigenrisk.plot.style import DIVERGING, INK, literal
+
+type Source = Returns | RiskModel | ResidualSpectrum
 
 _MOST_WHOLE, _BLOCKS = 600, 400
 _BESIDE = {"title": {"text": "Correlation", "side": "right"}}
 _BENEATH = {"title": {"text": "Correlation", "side": "bottom"}, "orientation": "h", "y": -0.01, "yanchor": "top"}
-Order = Literal["dendrogram", "taxonomy", "given"] | pd.Index
 
 
 @Drawing
-def correlation(
-    source: Returns | RiskModel | ResidualSpectrum, order: Order | None = None, *, groups: Groups | None = None
-) -> Chart:
+def correlation(source: Source, order: Order | pd.Index | None = None, *, groups: Groups | None = None) -> Chart:
     """A map of a correlation matrix.
 
     Parameters
@@ -46,21 +45,17 @@ def correlation(
     """
     matrix: RiskModel | Floats
     returns: Returns
-    guide, reach = "Blue pairs move together, and orange pairs move apart.", 100
+    guide, limit = "Blue pairs move together, and orange pairs move apart.", 100
     if isinstance(source, RiskModel):
-        title, matrix, assets, returns = (
-            f"Correlations of the {source.estimator} model",
-            source,
-            source.assets,
-            source.history,
-        )
+        title = f"Correlations of the {source.estimator} model"
+        matrix, assets, returns = source, source.assets, source.history
         guide = "What the model expects, on the same scale. It smooths away what it takes for noise."
     elif isinstance(source, ResidualSpectrum):
-        left = source.residuals
-        reach = 50 if left.shape[1] > MOST_NAMED else 100
+        residuals = source.residuals
+        limit = 50 if residuals.shape[1] > MOST_NAMED else 100
         title = f"Correlations left by {counted(source.n_factors, 'factor')} of {source.estimator}"
-        matrix, assets = unit_length(left.to_numpy()), left.columns
-        returns = Panel(matrix, left.index, assets, UNDATED)
+        matrix, assets = unit_length(residuals.to_numpy()), residuals.columns
+        returns = Panel(matrix, residuals.index, assets, UNDATED)
         guide = "Scattered colour and faint orange in a group are expected. A blue block is missed risk."
     else:
         sample = SortedReturns.read(source)
@@ -69,10 +64,9 @@ def correlation(
         order = order_assets(returns, order or ("dendrogram" if groups is None else "taxonomy"), groups=groups)
     rows = match_names(order := pd.Index(order), assets)
     if (rows < 0).any():
-        raise DataError(
-            t"The order names {order[rows < 0]:assets}, which the matrix lacks. Leave them out.", code="uncovered"
-        )
-    return _map(title, guide, matrix, rows, Arrangement.of(assets[rows], groups), reach)
+        unknown = order[rows < 0]
+        raise DataError(t"The order names {unknown:assets}, which the matrix lacks. Leave them out.", code="uncovered")
+    return _map(title, guide, matrix, rows, Arrangement.of(assets[rows], groups), limit)
 
 
 def block_means(matrix: RiskModel | Floats, rows: Integers, blocks: Integers) -> Floats:
@@ -93,8 +87,8 @@ def block_means(matrix: RiskModel | Floats, rows: Integers, blocks: Integers) ->
     return np.asarray(means)
 
 
-def _map(title: str, guide: str, matrix: RiskModel | Floats, rows: Integers, along: Arrangement, reach: int) -> Chart:
-    count, assets = len(rows), along.assets.tolist()
+def _map(title: str, guide: str, matrix: RiskModel | Floats, rows: Integers, along: Arrangement, limit: int) -> Chart:
+    count, assets, few = len(rows), along.assets.tolist(), len(rows) <= MOST_NAMED
     size = count if count <= _MOST_WHOLE else _BLOCKS
     blocks, scale = np.arange(count) * size // count, size / count
     starts = np.searchsorted(blocks, np.arange(size + 1)).tolist()
@@ -104,7 +98,7 @@ def _map(title: str, guide: str, matrix: RiskModel | Floats, rows: Integers, alo
     ]
     # The invisible mark keeps Plotly from taking a name such as 7203 for a position.
     names = [f"{literal(name)}\N{ZERO WIDTH SPACE}" for name in distinct(names)]
-    bar = {"thickness": 10, "outlinewidth": 0, "len": 0.6, "ticksuffix": "%", "tickvals": [-reach, 0, reach]}
+    bar = {"thickness": 10, "outlinewidth": 0, "len": 0.6, "ticksuffix": "%", "tickvals": [-limit, 0, limit]}
     cells: Properties = {
         "type": "heatmap",
         "x": names,
@@ -116,7 +110,7 @@ def _map(title: str, guide: str, matrix: RiskModel | Floats, rows: Integers, alo
     edges = ((along.edges + 0.5) * scale - 0.5).tolist()
     # Few assets tend to be highly correlated, and on dark cells a dark line needs a pale one under it.
     pale, dark = {"color": "white", "width": 3}, {"color": INK, "width": 1}
-    pens = [pale, dark] if count <= MOST_NAMED else [dark]
+    pens = [pale, dark] if few else [dark]
     outlines = [
         {"type": "rect", "x0": low, "y0": low, "x1": high, "y1": high, "line": pen}
         for pen in pens
@@ -126,22 +120,18 @@ def _map(title: str, guide: str, matrix: RiskModel | Floats, rows: Integers, alo
         guide += " Boxes outline the groups."
     if size < count:
         guide += f" Each cell averages about {count / size:.0f} neighbouring assets a side."
-    elif count > MOST_NAMED and not along.groups:
+    elif not few and not along.groups:
         guide += " Only some assets are named."
-    both = {
-        "type": "category",
-        "ticks": "",
-        "ticklabeloverflow": "allow",
-        "constrain": "domain",
-        "tickfont": {"size": 10 if 30 < count <= MOST_NAMED else 11},
-    }
-    across = {"tickangle": -90 if count <= MOST_NAMED else -45, "range": [-0.5, size - 0.5], "constraintoward": "left"}
+    most_across, most_down = (MOST_NAMED, MOST_NAMED) if few else (24, 38)
+    font = {"size": 10 if few and count > 30 else 11}
+    both = {"type": "category", "ticks": "", "ticklabeloverflow": "allow", "constrain": "domain", "tickfont": font}
+    across = {"tickangle": -90 if few else -45, "range": [-0.5, size - 0.5], "constraintoward": "left"}
     down = {"range": [size - 0.5, -0.5], "scaleanchor": "x", "constraintoward": "top"}
     layout: Properties = {
-        "xaxis": along.axis(MOST_NAMED if count <= MOST_NAMED else 24, 24, scale) | both | across,
-        "yaxis": along.axis(MOST_NAMED if count <= MOST_NAMED else 38, 36, scale) | both | down,
+        "xaxis": along.axis(most_across, 24, scale) | both | across,
+        "yaxis": along.axis(most_down, 36, scale) | both | down,
         "shapes": outlines,
-        "coloraxis": {"colorscale": DIVERGING, "cmin": -reach, "cmax": reach, "colorbar": bar | _BESIDE},
+        "coloraxis": {"colorscale": DIVERGING, "cmin": -limit, "cmax": limit, "colorbar": bar | _BESIDE},
     }
     narrow = {
         **within("yaxis", along.axis(24, 18, scale)),

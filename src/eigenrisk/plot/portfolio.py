@@ -1,6 +1,6 @@
 """Where a portfolio's risk comes from."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ def _prefix(risk: Risk, active: bool) -> str:
 @Drawing
 def contributions(risk: Risk, by: Split = "factor", *, active: bool = False, top: int = 10) -> Chart:
     """The ``top`` largest contributions to volatility or, if ``active``, to tracking error, and the sum of the rest."""
-    require_choice("by", by, ("factor", "group", "asset"))
+    require_choice("by", by, get_args(Split))
     require_count("top", top)
     column, additive = f"{_prefix(risk, active)}contribution", risk.model.history.additive
     table: pd.DataFrame = getattr(risk, f"by_{by}")
@@ -32,14 +32,9 @@ def contributions(risk: Risk, by: Split = "factor", *, active: bool = False, top
     colour = [(ORANGE if active else BLUE) if name in table.index else GREY for name in parts.index]
     total = "tracking error" if active else "volatility"
     specific = " Specific is the risk that no factor explains." if by == "factor" else ""
-    return bar_chart(
-        f"{total.capitalize()} by {by}",
-        f"The bars add up to the {total}; a negative one is a hedge.{specific}",
-        parts,
-        f"Contribution, {risk_unit(additive)}",
-        risk_format(additive),
-        colour,
-    )
+    guide = f"The bars add up to the {total}; a negative one is a hedge.{specific}"
+    unit = f"Contribution, {risk_unit(additive)}"
+    return bar_chart(f"{total.capitalize()} by {by}", guide, parts, unit, risk_format(additive), colour)
 
 
 @Drawing

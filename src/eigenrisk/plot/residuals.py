@@ -7,25 +7,25 @@ from eigenrisk.diagnostics.groups import GroupResiduals
 from eigenrisk.diagnostics.residuals import ResidualSpectrum
 from eigenrisk.findings import counted
 from eigenrisk.plot.chart import Chart, Drawing
-from eigenrisk.plot.style import GREY, INK, ORANGE, Properties, axis, colours, hover, rule, see_through
+from eigenrisk.plot.parts import Properties, axis, hover, scatter, vertical_line
+from eigenrisk.plot.style import GREY, INK, ORANGE, colours, translucent
 
 _FEWEST_PAIRS_A_BIN, _MOST_MERGED = 20, 15
 
 
-def _bars(density: pd.Series, name: str, colour: str) -> Properties:
+def _bars(density: pd.Series, colour: str) -> Properties:
     return {
         "type": "bar",
-        "name": name,
+        "name": "Observed",
         "x": density.index.to_numpy(),
         "y": density.to_numpy(),
-        "marker": {"color": see_through(colour, 0.55), "line": {"width": 0}},
+        "marker": {"color": translucent(colour, 0.55), "line": {"width": 0}},
         "hovertemplate": hover("Density at %{x:.3f}: %{y:.3g}"),
     }
 
 
-def _curve(density: pd.Series, name: str, **line: object) -> Properties:
-    points = {"x": density.index.to_numpy(), "y": density.to_numpy()}
-    return {"type": "scatter", "mode": "lines", "name": name, "line": line, "hoverinfo": "skip", **points}
+def _curve(density: pd.Series, name: str, **line: str | float) -> Properties:
+    return scatter("lines", density.index.to_numpy(), density.to_numpy(), name=name, line=line)
 
 
 @Drawing
@@ -46,15 +46,11 @@ def residual_correlations(check: GroupResiduals | ResidualSpectrum, *, log: bool
     upward = axis("Density")
     if log:
         title, guide = f"{title}, log scale", "Bars far outside the curve are the pairs with strong links."
-        reach = np.log10([merged[merged > 0].min() / 3, 2 * max(merged.max(), found.histogram["noise"].max())])
-        upward = axis("Density (log scale)", "~r", type="log", range=reach.tolist(), dtick=1)
-    return Chart(
-        title,
-        guide,
-        [_bars(merged, "Observed", colour), _curve(found.histogram["noise"], "Pure noise", color=INK, width=1.5)],
-        {"xaxis": axis("Correlation", ".0%", zeroline=False, showgrid=False), "yaxis": upward, "bargap": 0},
-        300,
-    )
+        ends = np.log10([merged[merged > 0].min() / 3, 2 * max(merged.max(), found.histogram["noise"].max())])
+        upward = axis("Density (log scale)", "~r", type="log", range=ends.tolist(), dtick=1)
+    traces = [_bars(merged, colour), _curve(found.histogram["noise"], "Pure noise", color=INK, width=1.5)]
+    across = axis("Correlation", ".0%", zeroline=False, showgrid=False)
+    return Chart(title, guide, traces, {"xaxis": across, "yaxis": upward, "bargap": 0}, 300)
 
 
 @Drawing
@@ -64,17 +60,9 @@ def residual_spectrum(check: ResidualSpectrum) -> Chart:
     if len(check.spectrum) < 2 * len(histogram):
         histogram = histogram.reset_index().groupby(np.arange(len(histogram)) // 3).mean().set_index("eigenvalue")
     beyond = check.spectrum["eigenvalue"].head(max(1, check.n_above)).to_numpy()
-    marks: Properties = {
-        "type": "scatter",
-        "mode": "markers",
-        "name": "Largest observed",
-        "x": beyond,
-        "y": np.zeros(len(beyond)),
-        "marker": {"symbol": "triangle-up", "size": 11, "color": colour, "line": {"color": INK, "width": 1}},
-        "cliponaxis": False,
-        "hovertemplate": hover("Eigenvalue %{x:.2f}"),
-    }
-    word = {"text": "Limit", "x": limit, "yref": "paper", "y": 1, "yanchor": "top", "xanchor": "right"}
+    marks = scatter("markers", beyond, np.zeros(len(beyond)), "Eigenvalue %{x:.2f}", name="Largest observed")
+    triangle = {"symbol": "triangle-up", "size": 11, "color": colour, "line": {"color": INK, "width": 1}}
+    caption = {"text": "Limit", "x": limit, "yref": "paper", "y": 1, "yanchor": "top", "xanchor": "right"}
     # The curve shoots up near zero when assets are about as many as dates, and must not flatten the bars.
     bars = histogram.to_numpy().max()
     tallest = 1.1 * np.clip(check.marchenko_pastur.max(), bars, 2 * bars)
@@ -83,16 +71,16 @@ def residual_spectrum(check: ResidualSpectrum) -> Chart:
         "A triangle right of the limit, which simulations of the model set, is missed risk. The Marchenko-Pastur "
         "curve is what pure noise gives in theory.",
         [
-            _bars(histogram["density"], "Observed", colour),
+            _bars(histogram["density"], colour),
             _curve(histogram["null"], "Simulated model", color=INK, width=1.2, shape="hvh"),
             _curve(check.marchenko_pastur, "Marchenko-Pastur", color=GREY, width=2.2),
-            marks,
+            marks | {"marker": triangle, "cliponaxis": False},
         ],
         {
             "xaxis": axis("Eigenvalue", showgrid=False, rangemode="tozero"),
             "yaxis": axis("Density", range=[0, float(tallest)]),
-            "shapes": [rule(limit)],
-            "annotations": [word | {"showarrow": False}],
+            "shapes": [vertical_line(limit)],
+            "annotations": [caption | {"showarrow": False}],
             "bargap": 0,
         },
         340,

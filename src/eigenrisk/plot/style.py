@@ -1,12 +1,10 @@
-"""The look that all figures share: colours, type, axes and safe text."""
+"""The look that all figures share: colours, type and safe text."""
 
 import html
 import re
 import textwrap
 from collections.abc import Hashable, Iterable
 from itertools import cycle
-
-Properties = dict[str, object]
 
 INK, MUTED, GREY, FAINT = "#1b2733", "#5b6875", "#aab2ba", "#eceff2"
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
@@ -82,35 +80,9 @@ def colours(names: Iterable[Hashable]) -> list[str]:
     return [colour or next(spare) for colour in fixed]
 
 
-def see_through(colour: str, opacity: float) -> str:
+def translucent(colour: str, opacity: float) -> str:
     red, green, blue = bytes.fromhex(colour[1:])
     return f"rgba({red},{green},{blue},{opacity})"
-
-
-def axis(title: str, tickformat: str = "", **more: object) -> Properties:
-    return {"title": {"text": title}, "tickformat": tickformat, **more}
-
-
-def named_axis(positions: Iterable[float], names: Iterable[Hashable], most: int = 30, **more: object) -> Properties:
-    """Names at numbered places. Plotly's own categories would merge equal names and read some as dates."""
-    return {"tickvals": list(positions), "ticktext": literals(names, most), "showgrid": False, "zeroline": False} | more
-
-
-def rule(x: float, **line: object) -> Properties:
-    """A vertical line across the whole plot."""
-    style = {"color": MUTED, "width": 1, "dash": "dot", **line}
-    return {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": style}
-
-
-def band(along: str, start: float, stop: float) -> Properties:
-    """A faint stripe between two places along the ``x`` or the ``y`` axis."""
-    other = "y" if along == "x" else "x"
-    ends = {f"{along}0": start, f"{along}1": stop, f"{other}ref": "paper", f"{other}0": 0, f"{other}1": 1}
-    return {"type": "rect", "layer": "below", "fillcolor": see_through(INK, 0.045), "line": {"width": 0}, **ends}
-
-
-def hover(*lines: str) -> str:
-    return "<br>".join(lines) + "<extra></extra>"
 
 
 def risk_format(additive: bool) -> str:

@@ -14,7 +14,8 @@ from eigenrisk.plot.arrangement import MOST_NAMED, Arrangement, within
 from eigenrisk.plot.chart import Chart, Drawing
 from eigenrisk.plot.components import titled
 from eigenrisk.plot.lines import narrow_legend
-from eigenrisk.plot.style import Properties, axis, band, colours, hover, literal, literals, named_axis
+from eigenrisk.plot.parts import NAME, TEXT, Properties, axis, band, hover, named_axis, scatter
+from eigenrisk.plot.style import colours, literal, literals
 
 MATCHED = 10
 
@@ -52,7 +53,7 @@ def eigenvectors(
             "marker": {"size": 7 if few else 3.5, "color": colour, "symbol": symbol, "opacity": 0.8},
             "line": {"width": 0.6, "color": colour},
             "hovertext": literals(assets),
-            "hovertemplate": hover("%{hovertext}", "%{fullData.name}: %{y:.3f}"),
+            "hovertemplate": hover(TEXT, NAME + ": %{y:.3f}"),
         }
         for row in range(rows)
         for table, name, colour, symbol in zip(tables, names, colours(names), ("circle", "diamond"), strict=False)
@@ -77,14 +78,9 @@ def eigenvectors(
     narrow = within("xaxis", along.axis(24, 20)) | {"xaxis.tickangle": -90}
     narrow |= {f"annotations.{row}.text": text for row, text in enumerate(brief)}
     guide = "A loading is how strongly an asset follows a component. Those on the same side of zero move together."
-    return Chart(
-        "What the leading components hold",
-        guide if second is None else f"{guide} At a similarity of 1, both methods found the same pattern.",
-        dots,
-        layout,
-        130 + 165 * rows,
-        narrow,
-    )
+    if second is not None:
+        guide += " At a similarity of 1, both methods found the same pattern."
+    return Chart("What the leading components hold", guide, dots, layout, 130 + 165 * rows, narrow)
 
 
 @Drawing
@@ -97,21 +93,11 @@ def curve(components: Components, name: str | None = None, count: int = 3) -> Ch
     require_choice("name", name := found[0] if name is None else name, found)
     points, head = points[points["curve"] == name], components.head(count)
     titles = [f"{title} ({share:.1%})" for title, share in zip(titled(head), head.explained, strict=True)]
-    shapes: list[Properties] = [
-        {
-            "type": "scatter",
-            "mode": "lines+markers",
-            "name": literal(title, 60),
-            "x": points["maturity"].to_numpy(),
-            "y": vector.to_numpy(),
-            "line": {"color": colour, "width": 2},
-            "hovertext": literals(points.index),
-            "hovertemplate": hover("%{fullData.name}", "%{hovertext}: %{y:.3f}"),
-        }
-        for title, (_, vector), colour in zip(
-            titles, head.vectors.loc[points.index].items(), colours(titles), strict=True
-        )
-    ]
+    shapes = []
+    for title, (_, vector), colour in zip(titles, head.vectors.loc[points.index].items(), colours(titles), strict=True):
+        trace = scatter("lines+markers", points["maturity"].to_numpy(), vector.to_numpy(), NAME, TEXT + ": %{y:.3f}")
+        pen = {"color": colour, "width": 2}
+        shapes.append(trace | {"name": literal(title, 60), "line": pen, "hovertext": literals(points.index)})
     unit = points["unit"].iloc[0]
     across = axis("Contract" if unit == "contract" else "Place along the curve", showgrid=False, zeroline=False)
     if unit == "years":

@@ -69,9 +69,18 @@ def risk_change(
         raise DataError("One model is of returns and the other of levels, so their risks cannot be compared.")
     if benchmark is None and benchmark_before is not None:
         raise SettingError("benchmark_before needs the later benchmark too. Give benchmark=.")
+
+    def held(model: RiskModel, weights: ByAsset, index: ByAsset | None, what: str) -> tuple[Position, pd.Index]:
+        """The active position, and the names that it holds outside the model."""
+        model, books = cover(model, {what: weights, "benchmark": index}, uncovered, groups)
+        active = books[what].weights - (0 if index is None else books["benchmark"].weights)
+        notes.extend(note for book in books.values() for note in book.notes)
+        return Position(model, active), pd.Index([name for book in books.values() for name in book.uncovered.index])
+
+    notes: list[Note] = []
     earlier = benchmark if benchmark_before is None else benchmark_before
-    start, lacked_before, notes = _held(model_before, weights_before, earlier, uncovered, groups, "earlier portfolio")
-    end, lacked_after, later_notes = _held(model_after, weights_after, benchmark, uncovered, groups, "later portfolio")
+    start, lacked_before = held(model_before, weights_before, earlier, "earlier portfolio")
+    end, lacked_after = held(model_after, weights_after, benchmark, "later portfolio")
     old, new = start.model.assets, end.model.assets
     in_new = match_names(old, new)
     gone, shared = in_new < 0, np.flatnonzero(in_new >= 0)
@@ -79,17 +88,17 @@ def risk_change(
     assets = new.append(old[gone]).rename(new.name)
     old_rows, new_rows = np.where(gone, len(new) + gone.cumsum() - 1, in_new), np.arange(len(new))
 
-    def spread(values: Floats, rows: Integers) -> Floats:
+    def aligned(values: Floats, rows: Integers) -> Floats:
         return np.bincount(rows, values, len(assets)).astype(float)
 
     def step(first: Position, second: Position) -> Floats:
         """Each asset's part in the rise in volatility from one position to the other."""
         places = [old_rows if side.model is start.model else new_rows for side in (first, second)]
         if first.model is second.model:
-            parts = spread((second.weights - first.weights) * (second.covariances + first.covariances), places[0])
+            parts = aligned((second.weights - first.weights) * (second.covariances + first.covariances), places[0])
         else:
-            parts = spread(second.weights * second.covariances, places[1])
-            parts -= spread(first.weights * first.covariances, places[0])
+            parts = aligned(second.weights * second.covariances, places[1])
+            parts -= aligned(first.weights * first.covariances, places[0])
         return parts / (first.volatility + second.volatility or np.inf)
 
     # Only shared assets can be seen through both models. The others were traded, unless held on the other date too.
@@ -97,34 +106,16 @@ def risk_change(
     unbought = Position(end.model, end.weights * ~(arrived & (match_names(new, lacked_before) < 0)))
     first, last = Position(start.model, start.weights * ~gone), Position(end.model, end.weights * ~arrived)
     traded_first = Position(start.model, np.bincount(shared, end.weights[in_new[shared]], len(old)).astype(float))
-    refitted_first = Position(end.model, spread(first.weights, old_rows)[: len(new)])
+    refitted_first = Position(end.model, aligned(first.weights, old_rows)[: len(new)])
     trading = step(start, sold) + (step(first, traded_first) + step(refitted_first, last)) / 2 + step(unbought, end)
     refit = step(sold, first) + (step(first, refitted_first) + step(traded_first, last)) / 2 + step(last, unbought)
 
     if len(one_sided := old[gone & (start.weights != 0)].append(new[arrived & (end.weights != 0)])):
-        later_notes.append(
-            Note(
-                "one_sided", t"Only one of the models covers {counted(len(one_sided), 'holding')}: {one_sided:assets}."
-            )
-        )
-    weights = {"weight_before": spread(start.weights, old_rows), "weight_after": spread(end.weights, new_rows)}
+        words = t"Only one of the models covers {counted(len(one_sided), 'holding')}: {one_sided:assets}."
+        notes.append(Note("one_sided", words))
+    weights = {"weight_before": aligned(start.weights, old_rows), "weight_after": aligned(end.weights, new_rows)}
     table = pd.DataFrame({**weights, "trading": trading + 0, "model": refit + 0}, assets)
     measure = "Volatility" if benchmark is None else "Tracking error"
     title = f"{measure} from {day(model_before.as_of)} to {day(model_after.as_of)}"
     parts = start.volatility, float(trading.sum()), float(refit.sum()), end.volatility
-    return RiskChange(title, *parts, table, tuple(dict.fromkeys(notes + later_notes)))
-
-
-def _held(
-    model: RiskModel,
-    weights: ByAsset,
-    benchmark: ByAsset | None,
-    uncovered: Uncovered,
-    groups: Groups | None,
-    what: str,
-) -> tuple[Position, pd.Index, list[Note]]:
-    """The active position, the names that it holds outside the model, and notes."""
-    model, books = cover(model, {what: weights, "benchmark": benchmark}, uncovered, groups)
-    active = books[what].weights - (0 if benchmark is None else books["benchmark"].weights)
-    lacked = pd.Index([name for book in books.values() for name in book.uncovered.index])
-    return Position(model, active), lacked, [note for book in books.values() for note in book.notes]
+    return RiskChange(title, *parts, table, tuple(dict.fromkeys(notes)))

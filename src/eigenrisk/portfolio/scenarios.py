@@ -81,16 +81,16 @@ def exposures(
         named = dict.fromkeys([portfolios] if isinstance(portfolios, str) else portfolios)
     else:
         named = _by_name(portfolios)
-    scene = _Scene(model, weights, benchmark, named, uncovered, groups)
+    regression = _Regression(model, weights, benchmark, named, uncovered, groups)
     columns = {}
-    for prefix, held in scene.held.items():
-        covariance = held @ scene.covariances
-        spread = np.sqrt(scene.model.structure.variance(held)) or np.inf
-        columns[f"{prefix}beta"] = covariance / scene.scale**2
-        columns[f"{prefix}joint_beta"] = np.where(scene.redundant, np.nan, scene.solve(covariance))
-        columns[f"{prefix}correlation"] = np.clip(covariance / scene.scale / spread, -1, 1)
+    for prefix, held in regression.held.items():
+        covariance = held @ regression.covariances
+        volatility = np.sqrt(regression.model.structure.variance(held)) or np.inf
+        columns[f"{prefix}beta"] = covariance / regression.volatilities**2
+        columns[f"{prefix}joint_beta"] = np.where(regression.redundant, np.nan, regression.solve(covariance))
+        columns[f"{prefix}correlation"] = np.clip(covariance / regression.volatilities / volatility, -1, 1)
     table = pd.DataFrame(columns, pd.Index(list(named), name="portfolio"))
-    Record(notes=tuple(scene.notes)).attach(table)
+    Record(notes=tuple(regression.notes)).attach(table)
     return table
 
 
@@ -125,24 +125,25 @@ def stress(
         raise SettingError(f"There are two shocks to {listing(sizes.index[sizes.index.duplicated()])}. Keep one.")
     given, wanted = {} if portfolios is None else _by_name(portfolios), sizes.to_numpy()
     named = {name: given.get(name) for name in sizes.index}
-    scene = _Scene(model, weights, benchmark, named, uncovered, groups, also_known=list(given))
-    moves = scene.covariances @ scene.solve(wanted)
-    if not np.allclose(moves @ scene.matrix, wanted, rtol=0, atol=1e-6 * np.abs(wanted).max()):
-        tied = listing(sizes.index[scene.redundant])
+    regression = _Regression(model, weights, benchmark, named, uncovered, groups, also_known=list(given))
+    moves = regression.covariances @ regression.solve(wanted)
+    if not np.allclose(moves @ regression.matrix, wanted, rtol=0, atol=1e-6 * np.abs(wanted).max()):
+        tied = listing(sizes.index[regression.redundant])
         raise SettingError(f"The shocks to {tied} contradict each other: one is a mix of the others. Leave one out.")
     if (lost := moves < -most).any():
-        scene.notes.append(Note("capped_loss", t"Stopped the falls of {scene.model.assets[lost]:assets} at 100%."))
+        stopped = regression.model.assets[lost]
+        regression.notes.append(Note("capped_loss", t"Stopped the falls of {stopped:assets} at 100%."))
         moves[lost] = -most
-    held, form = scene.held[""], "+z.4g" if model.history.additive else "+z.2%"
-    total, active = float(held @ moves), None if benchmark is None else float(scene.held["active_"] @ moves)
+    held, form = regression.held[""], "+z.4g" if model.history.additive else "+z.2%"
+    total, active = float(held @ moves), None if benchmark is None else float(regression.held["active_"] @ moves)
     title = f"If {listing(f'{name} moves {size:{form}}' for name, size in sizes.items())}, "
     title += f"the portfolio is expected to move {total:{form}}"
     title += "" if active is None else f" ({active:{form}} against the benchmark)"
-    table = pd.DataFrame({"weight": held, "move": moves, "contribution": held * moves + 0}, scene.model.assets)
-    return Stress(title, total, active, table, tuple(scene.notes))
+    table = pd.DataFrame({"weight": held, "move": moves, "contribution": held * moves + 0}, regression.model.assets)
+    return Stress(title, total, active, table, tuple(regression.notes))
 
 
-class _Scene:
+class _Regression:
     """A book, and the ``named`` portfolios to regress it on. One without weights is looked up by its name."""
 
     def __init__(
@@ -181,14 +182,13 @@ class _Scene:
         self.covariances = structure.multiply(self.matrix)
         between = self.matrix.T @ self.covariances
         if (riskless := between.diagonal() <= _REDUNDANT * (structure.diagonal @ self.matrix**2)).any():
-            raise DataError(
-                f"{listing(compress(named, riskless))} has no risk, so nothing moves with it. Leave it out."
-            )
-        self.scale = np.sqrt(between.diagonal())
-        values, vectors = np.linalg.eigh(between / np.outer(self.scale, self.scale))
+            names = listing(compress(named, riskless))
+            raise DataError(f"{names} has no risk, so nothing moves with it. Leave it out.")
+        self.volatilities = np.sqrt(between.diagonal())
+        values, vectors = np.linalg.eigh(between / np.outer(self.volatilities, self.volatilities))
         kept = values > _REDUNDANT
         self.redundant = (vectors[:, ~kept] ** 2).sum(axis=1) > _REDUNDANT
-        self._root = vectors[:, kept] / np.sqrt(values[kept]) / self.scale[:, None]
+        self._root = vectors[:, kept] / np.sqrt(values[kept]) / self.volatilities[:, None]
 
     def solve(self, x: Floats) -> Floats:
         return np.asarray(self._root @ (self._root.T @ x))

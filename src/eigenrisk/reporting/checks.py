@@ -49,15 +49,11 @@ def _across_groups(market: Market, panel: Panel) -> list[Block]:
         "correlation": ("Residual correlation", ".0%"),
     }
     pairs = check.asset_pairs.head(10).set_index("first").rename_axis("asset")
+    guide = "Pairs that still move together, or apart, once the move of each group is taken out."
     return [
         f"HPCA assumes that groups are linked through their first components alone. {check.verdict}",
         SideBySide([plot.residual_correlations.chart(check, log=log) for log in (False, True)]),
-        Table(
-            "The strongest links across groups",
-            "Pairs that still move together, or apart, once the move of each group is taken out.",
-            pairs,
-            columns,
-        ),
+        Table("The strongest links across groups", guide, pairs, columns),
     ]
 
 

@@ -3,12 +3,16 @@
 from collections.abc import Mapping, Sequence
 
 from eigenrisk.data.auditing import finding_table
-from eigenrisk.data.panel import Panel
+from eigenrisk.data.panel import Panel, Returns
 from eigenrisk.data.record import how_read
+from eigenrisk.data.weights import ByAsset
 from eigenrisk.findings import Finding, counted, listing, summarised
+from eigenrisk.hierarchy.levels import Groups
 from eigenrisk.reporting.blocks import Block, Code, Notes, Section
 from eigenrisk.reporting.tables import Table
 from eigenrisk.reporting.wording import joined
+
+type Inputs = Mapping[str, Returns | Groups | ByAsset | None]
 
 _ROUTINE = ("late_start", "delisted", "gap")
 _MOST_KINDS = 4
@@ -17,17 +21,14 @@ _MOST_KINDS = 4
 def data_section(
     panel: Panel,
     findings: list[Finding],
-    inputs: Mapping[str, object],
+    inputs: Inputs,
     notes: Mapping[str, Sequence[str]],
     settings: Sequence[str],
     command: str,
 ) -> Section:
     """``findings`` is the audit, ``inputs`` are the frames given, and ``notes`` are by the part that made them."""
     read = [f"{name}: {' '.join(lines)}" for name, given in inputs.items() if (lines := how_read(given))]
-    blocks: list[Block] = [
-        Notes("How the files were read", read),
-        Notes("What the audit found", summarised(findings)),
-    ]
+    blocks: list[Block] = [Notes("How the files were read", read), Notes("What the audit found", summarised(findings))]
     if len(findings):
         columns = {"date": ("Date", ""), "what": ("Finding", ""), "action": ("What was done", "")}
         guide = "One row for each finding. Whatever was kept though it looks wrong is worth checking at its source."

@@ -24,7 +24,7 @@ from eigenrisk.reporting.backtest import backtest_section
 from eigenrisk.reporting.blocks import Section
 from eigenrisk.reporting.checks import checks_section
 from eigenrisk.reporting.components import components_section
-from eigenrisk.reporting.data import data_section
+from eigenrisk.reporting.data import Inputs, data_section
 from eigenrisk.reporting.html import render
 from eigenrisk.reporting.market import Market
 from eigenrisk.reporting.portfolio import portfolio_section
@@ -124,7 +124,7 @@ def report(
         return [note for note in notes if note not in panel.notes]
 
     notes = {"Risk model": own(model.notes), "Structure and components": own(market.panel.notes)}
-    remarks: list[Note] = []
+    backtest_notes: list[Note] = []
 
     def tested() -> Section:
         if not backtest:
@@ -138,8 +138,8 @@ def report(
             progress=lambda done, total: moved("Backtest", done, total),
             long_only=long_only,
         )
-        remarks.extend(own(result.notes))
-        return backtest_section(result, model.estimator, remarks)
+        backtest_notes.extend(own(result.notes))
+        return backtest_section(result, model.estimator, backtest_notes)
 
     builders = {
         "Structure": lambda: structure_section(market, model),
@@ -158,7 +158,7 @@ def report(
             sections.append(Section(name, f"Left out. {error}"))
 
     moved("Writing", 0, 0)
-    inputs = {"Returns": returns, "Groups": groups, "Holdings": holdings, "Benchmark": benchmark}
+    inputs: Inputs = {"Returns": returns, "Groups": groups, "Holdings": holdings, "Benchmark": benchmark}
     settings = [
         f"Risk model: {model.estimator}, with {counted(len(model.factors), 'factor')} for "
         f"{counted(len(model.assets), 'asset')}, fitted on the {span(model.history)}.",
@@ -173,12 +173,10 @@ def report(
     scope = f"{counted(len(panel.assets), 'asset')}, over {span(panel)}."
     if len(live.assets) < len(panel.assets):
         scope += f" Of those, {len(live.assets):,} still trade and can be modelled."
-    said = [
-        *(line for given in inputs.values() for line in how_read(given)),
-        *panel.notes,
-        *(held.notes if held else ()),
-    ]
-    said += [note.prefixed(f"{part}: ") for part, lines in (notes | {"Backtest": remarks}).items() for note in lines]
+    said = [*(line for given in inputs.values() for line in how_read(given)), *panel.notes]
+    said += held.notes if held else ()
+    by_part = notes | {"Backtest": backtest_notes}
+    said += [note.prefixed(f"{part}: ") for part, lines in by_part.items() for note in lines]
     return Report(str(title), scope, notice, sections, tuple(dict.fromkeys(said)))
 
 
@@ -193,7 +191,7 @@ def _latest(panel: Panel, window: int | None, hold: int | str | None) -> Panel:
     return panel if window is None and usual >= count // 2 else panel.rows(count - rows, count)
 
 
-def _call(inputs: Mapping[str, object], settings: dict[str, object]) -> str:
+def _call(inputs: Inputs, settings: Mapping[str, str | float | None]) -> str:
     defaults = report.__kwdefaults__ or {}
     given = [f"{name.lower()}={name.lower()}" for name, frame in list(inputs.items())[1:] if frame is not None]
     given += [f"{name}={value!r}" for name, value in settings.items() if value != defaults[name]]

@@ -35,8 +35,8 @@ def structure_section(market: Market, model: RiskModel) -> Section:
         comparison = compare_groups(taxonomy, clusters)
         found += f" {comparison.verdict} That index is 1 if clusters and given groups are the same, and 0 by chance."
         blocks += [found, plot.sankey.chart(comparison)]
-        astray = members.index.isin(comparison.disagreements.index)
-        members = members.assign(group=comparison.labels["first"], agree=["no" if each else "yes" for each in astray])
+        apart = members.index.isin(comparison.disagreements.index)
+        members = members.assign(group=comparison.labels["first"], agree=["no" if each else "yes" for each in apart])
     elif not taxonomy:
         blocks.append(f"{found} No groups, such as sectors, were given to compare them with.")
     if count > 1:

@@ -2,7 +2,7 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -79,7 +79,7 @@ def risk_spec(additive: bool) -> str:
     return ".3g" if additive else ".2%"
 
 
-def _cell(value: object, spec: str) -> Cell:
+def _cell(value: Hashable, spec: str) -> Cell:
     if spec and isinstance(value, int | float | np.integer | np.floating):
         return Cell(shown(float(value), spec), float(f"{value:.7g}") if np.isfinite(value) else None)
     if value is None or value is pd.NaT or value is pd.NA or value != value:
