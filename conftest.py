@@ -1,5 +1,6 @@
 """Docstring examples run in an empty folder, with the usual names imported."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,17 @@ import pandas as pd
 import pytest
 
 import eigenrisk as er
+
+_INTEROP = Path(__file__).parent / "src/eigenrisk/interop"
+_NEEDS = {_INTEROP / "cvxpy.py": "cvxpy", _INTEROP / "skfolio.py": "skfolio"}
+
+
+def pytest_make_collect_report(collector):
+    """Skips an adapter whose library is not installed. Any other module that cannot be imported is an error."""
+    if (library := _NEEDS.get(collector.path)) and not find_spec(library):
+        reason = f"needs {library}, which cannot be installed on Python 3.15"
+        return pytest.CollectReport(collector.nodeid, "skipped", (str(collector.path), 1, reason), [])
+    return None
 
 
 @pytest.fixture(autouse=True)

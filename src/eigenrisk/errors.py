@@ -32,25 +32,55 @@ class EigenriskError(ValueError):
 
 
 class DataError(EigenriskError):
-    """A file or frame cannot be read, or cannot support what was asked."""
+    """A file or frame cannot be read, or cannot support what was asked.
+
+    Examples
+    --------
+    >>> er.read_returns("nowhere.csv")
+    Traceback (most recent call last):
+    eigenrisk.errors.DataError: ...nowhere.csv does not exist...
+    """
 
     code = "bad_data"
 
 
 class SettingError(EigenriskError):
-    """An argument is unknown or out of range."""
+    """An argument is unknown or out of range.
+
+    Examples
+    --------
+    >>> er.simulate(0)
+    Traceback (most recent call last):
+    eigenrisk.errors.SettingError: n_assets must be a whole number of at least 1, not 0.
+    """
 
     code = "bad_setting"
 
 
 class InfeasibleError(EigenriskError):
-    """No portfolio meets the constraints."""
+    """No portfolio meets the constraints.
+
+    Examples
+    --------
+    >>> model = er.Sample().fit(er.simulate(5, 100)[0])
+    >>> er.min_variance(model, max_weight=0.1)
+    Traceback (most recent call last):
+    eigenrisk.errors.InfeasibleError: 5 assets capped at 10% reach only 50%, ...
+    """
 
     code = "infeasible"
 
 
 class NumericalError(EigenriskError):
-    """A matrix is singular, or a solver failed."""
+    """A matrix is singular, or a solver failed.
+
+    Examples
+    --------
+    >>> model = er.Sample().fit(er.simulate(60, 40, ragged=False)[0])
+    >>> er.min_variance(model)
+    Traceback (most recent call last):
+    eigenrisk.errors.NumericalError: The Sample covariance is singular, ...
+    """
 
     code = "no_solution"
 

@@ -91,6 +91,19 @@ def csv_bytes(table: pd.DataFrame | pd.Series) -> bytes:
 
 
 def write_csv(table: pd.DataFrame | pd.Series, path: str | os.PathLike[str]) -> None:
+    """Write a frame or series, with its index, to a CSV file, whole or not at all. Returns nothing.
+
+    Numbers keep their units and full precision. Text that a spreadsheet would run as a formula gets an apostrophe,
+    which eigenrisk's readers take off again.
+
+    Examples
+    --------
+    >>> er.write_csv(pd.Series({"AAPL": 0.75, "=1+1": 0.25}, name="weight").rename_axis("asset"), "weights.csv")
+    >>> print(Path("weights.csv").read_text().strip())
+    asset,weight
+    AAPL,0.75
+    '=1+1,0.25
+    """
     require_ending(path, "tables are written as CSV", ".csv")
     with whole_file(path) as draft:
         draft.write_bytes(csv_bytes(table))

@@ -33,10 +33,18 @@ Point = Mapping[str, Any]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sweep(Displayed):
-    """The backtests of every combination, all on the same dates."""
+    """The backtests of every combination, all on the same dates.
+
+    Examples
+    --------
+    >>> returns, _ = er.simulate(18, 500, ragged=False)
+    >>> swept = er.sweep(returns, er.OrthogonalFactors(), {"n_factors": [1, 3]}, window=250, hold=125)
+    >>> swept.varied, swept.returns.columns.tolist()
+    (('n_factors',), ['n_factors=1', 'n_factors=3'])
+    """
 
     estimator: str
-    """Its name."""
+    """The name of the estimator."""
     varied: tuple[str, ...]
     """The names of the settings, which are the levels of the summary's index."""
     measure: str
@@ -55,21 +63,23 @@ class Sweep(Displayed):
 
     @property
     def returns(self) -> pd.DataFrame:
-        """Dates x combinations, labelled like ``n_factors=5 window=252``."""
+        """Dates x combinations of decimal returns per period, labelled like ``n_factors=5 window=252``."""
         return pd.concat([each.returns for each in self._backtests], axis=1)[list(self._points)]
 
     @property
     def best(self) -> dict[str, Any] | None:
-        """The settings with the lowest ``measure``."""
+        """The settings with the lowest ``measure``; None if each failed on a window that another handled."""
         label = self._comparison.best
         return None if label is None else dict(self._points[label])
 
     @property
     def verdict(self) -> str:
+        """Sentences on which is best, and whether its lead is significant."""
         return self._comparison.verdict
 
     @property
     def notes(self) -> tuple[Note, ...]:
+        """What any of the backtests dropped or assumed."""
         hindsight = Note("hindsight", "The best setting is chosen with hindsight, so its own figures flatter it.")
         return (*dict.fromkeys(note for each in self._backtests for note in each.notes), hindsight)
 
@@ -77,7 +87,7 @@ class Sweep(Displayed):
         """Combinations x the columns of a backtest's summary, and ``p_value``, of the difference from the best.
 
         The best is known only afterwards, so the p-values are corrected for all pairs. A setting of None shows as
-        ``default``.
+        ``default``. Volatilities are annualised decimals.
         """
         table = pd.concat([each.summary() for each in self._backtests]).loc[list(self._points)]
         table["p_value"] = p_values_against(self._comparison.best, self._comparison.comparisons)
@@ -86,6 +96,7 @@ class Sweep(Displayed):
 
     @property
     def title(self) -> str:
+        """The estimator, the number of combinations and the dates tested."""
         dates, count = self._comparison.returns.index, counted(len(self._points), "setting")
         return f"{self.estimator} at {count}, from {day(dates[0])} to {day(dates[-1])}"
 
@@ -109,6 +120,18 @@ def sweep(
     The grid may vary the estimator's own settings, ``window``, ``hold``, ``expanding``, ``cost``, ``min_history`` and
     the constraints that are one number. All are tested on the dates that the longest window leaves. The other
     keywords are those of `backtest`.
+
+    Returns
+    -------
+    Sweep
+        The best settings, and each combination's returns and summary, in the units of `backtest`.
+
+    Examples
+    --------
+    >>> returns, _ = er.simulate(18, 500, ragged=False)
+    >>> swept = er.sweep(returns, er.OrthogonalFactors(), {"n_factors": [1, 3]}, window=250, hold=125)
+    >>> swept.summary()["volatility"].round(3).to_dict(), swept.best
+    ({1: 0.181, 3: 0.173}, {'n_factors': 3})
     """
     base = candidate(estimator)
     points = _points(grid, _settings_of(base))

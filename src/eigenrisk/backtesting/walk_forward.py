@@ -89,6 +89,21 @@ def backtest(
         True for a bar on standard error, or a function of (fits done, fits in all).
     **constraints
         The keywords of the optimisers, such as ``long_only=True`` and ``max_turnover=0.2``.
+
+    Returns
+    -------
+    Backtest
+        Each estimator's weights, forecasts and out-of-sample returns, with tests of them. Returns are decimals per
+        period, after costs. Volatilities are annualised decimals.
+
+    Examples
+    --------
+    >>> returns, _ = er.simulate(18, 500, ragged=False)
+    >>> result = er.backtest(returns, ["sample", "ledoit-wolf"], window=250, hold=125)
+    >>> result.returns.shape
+    (250, 2)
+    >>> result.summary()["volatility"].round(3).to_dict()
+    {'Sample': 0.171, 'LedoitWolf': 0.173}
     """
     given = {name: value for name, value in locals().items() if name in Options.__dataclass_fields__}
     panel, options = Options.of(given.pop("constraints") | given).examined(returns)

@@ -25,21 +25,34 @@ class Model(Protocol):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ComponentComparison(Displayed):
+    """The result of `compare_components`. Shares of variance are fractions.
+
+    Examples
+    --------
+    >>> components = er.pca(er.simulate(18, 500)[0])
+    >>> same = er.compare_components(components, components, 3)
+    >>> same.matches["match"].tolist(), round(same.overlap, 6)
+    (['PC1', 'PC2', 'PC3'], 1.0)
+    """
+
     cumulative: pd.DataFrame
     """The share of variance that the ``first`` and the ``second`` explain, by number of components."""
     matches: pd.DataFrame
     """For each of the first's components: ``label``, ``match`` in the second, ``match_label`` and ``cosine``."""
     cosines: pd.DataFrame
-    """The first's components x the second's."""
+    """The first's components x the second's, from -1 to 1."""
     first_vectors: pd.DataFrame
+    """Shared assets x the first's components: their eigenvectors."""
     second_vectors: pd.DataFrame
     """Each match, under the name of the first's component and with its sign, so that the two can be overlaid."""
     overlap: float
     """The mean squared cosine between the two leading subspaces: 1 if they are the same, however rotated."""
     notes: tuple[Note, ...] = ()
+    """What was left out, or makes the two hard to compare."""
 
     @property
     def verdict(self) -> str:
+        """One sentence on how alike the two are."""
         count = len(self.matches)
         first, second = self.cumulative.iloc[count - 1]
         return (
@@ -59,6 +72,18 @@ def compare_components(
 
     Ranks swap where eigenvalues are close, so matches are sought among twice as many of the second's. If the two
     have different assets, no more components are matched than half the assets that they share.
+
+    Returns
+    -------
+    ComponentComparison
+        The matches with their absolute cosines, from 0 to 1, and the fractions of variance explained.
+
+    Examples
+    --------
+    >>> returns, groups = er.simulate(18, 500, ragged=False)
+    >>> comparison = er.compare_components(er.pca(returns), er.HPCA(depth=1).fit(returns, groups), 2)
+    >>> comparison.matches["cosine"].round(2).to_dict()
+    {'PC1': 1.0, 'PC2': 0.98}
     """
     require_count("n_components", n_components)
     one, other = _components(first, n_components), _components(second, 2 * n_components)

@@ -26,39 +26,58 @@ _MOST_LEVERAGE = 10
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Components(Displayed):
-    """Eigenpairs of a correlation or covariance matrix, largest first, named ``PC1``, ``PC2`` and so on."""
+    """Eigenpairs of a correlation or covariance matrix, largest first, named ``PC1``, ``PC2`` and so on.
+
+    This is the result of `pca` and of ``RiskModel.components``.
+
+    Examples
+    --------
+    >>> returns, groups = er.simulate(18, 500, ragged=False)
+    >>> components = er.pca(returns, 3, groups=groups)
+    >>> components.labels["PC1"], components.vectors.shape
+    ('Market', (18, 3))
+    >>> components.portfolios.abs().sum().round(6).tolist()
+    [1.0, 1.0, 1.0]
+    """
 
     spectrum: Spectrum
+    """The eigenpairs as arrays; `eigenvalues` and `vectors` label them."""
     count: int
+    """The number of components."""
     total: float
-    """The matrix's trace."""
+    """The matrix's trace, in the unit of `eigenvalues`."""
     scale: Floats
     """What each asset's returns were divided by: its volatility, or 1 for the covariance matrix."""
     history: Panel
+    """The returns that they were found in."""
     hierarchy: Hierarchy | None = None
+    """The groups that label them, if any."""
     homes: tuple[str | None, ...] | None = None
     """For HPCA, the group that each component lies inside; ``None`` for one between groups."""
     notes: tuple[Note, ...] = ()
+    """What was dropped or assumed."""
 
     def __len__(self) -> int:
         return self.count
 
     def head(self, count: int) -> Self:
-        """The first ``count`` components."""
+        """The first ``count`` components, or all if there are fewer, as `Components`."""
         require_count("count", count)
         return replace(self, count=min(count, self.count))
 
     @cached_property
     def names(self) -> pd.Index:
+        """``PC1``, ``PC2`` and so on."""
         return pd.Index([f"PC{rank}" for rank in range(1, self.count + 1)], name="component")
 
     @property
     def eigenvalues(self) -> pd.Series:
+        """By component: a pure number for a correlation matrix, and a variance per period for a covariance matrix."""
         return pd.Series(self.spectrum.values[: self.count], self.names, name="eigenvalue")
 
     @property
     def explained(self) -> pd.Series:
-        """Each component's share of the total variance."""
+        """Each component's share of the total variance, as a fraction."""
         return (self.eigenvalues / self.total).rename("explained")
 
     @property
@@ -82,11 +101,11 @@ class Components(Displayed):
 
     @property
     def portfolios(self) -> pd.DataFrame:
-        """Assets x components: the eigenportfolios, each with absolute weights that sum to one."""
+        """Assets x components: the eigenportfolios (Avellaneda and Lee, 2010), whose absolute weights sum to one."""
         return self.weights()
 
     def weights(self, scaling: Scaling = "gross") -> pd.DataFrame:
-        """The eigenportfolios, scaled to unit gross exposure, to unit variance per period, or to sum to one.
+        """Assets x components: weights scaled to unit gross exposure, to unit variance per period, or to sum to one.
 
         Beyond the first, an eigenportfolio's longs and shorts nearly cancel, so ``"sum"`` is refused wherever
         it would take more than ten times leverage.
@@ -111,7 +130,7 @@ class Components(Displayed):
 
     @property
     def returns(self) -> pd.DataFrame:
-        """Dates x components: the returns of ``portfolios``, rebalanced every period."""
+        """Dates x components: the decimal returns per period of ``portfolios``, rebalanced every period."""
         returns = self._standardised.portfolio_returns(self.portfolios.to_numpy())
         return pd.DataFrame(returns, self.history.dates, self.names)
 
@@ -121,6 +140,7 @@ class Components(Displayed):
         return pd.DataFrame(value_paths(self.returns.to_numpy(), self.history.additive), self.history.dates, self.names)
 
     def summary(self) -> pd.DataFrame:
+        """Components x ``label``, ``eigenvalue``, fractions ``explained`` and ``cumulative``, and HPCA's ``origin``."""
         columns = [self.labels, self.eigenvalues, self.explained, self.explained.cumsum().rename("cumulative")]
         return pd.concat(columns if self.origins is None else [*columns, self.origins], axis=1)
 
@@ -169,6 +189,20 @@ def pca(
         Assets x levels, used to label the components.
     periods_per_year
         For returns without dates. It only sets how long a price must stand still to count as stale.
+
+    Returns
+    -------
+    Components
+        Eigenvalues, unit eigenvectors, labels and eigenportfolios. Shares of variance are fractions.
+
+    Examples
+    --------
+    >>> returns, _ = er.simulate(18, 500, ragged=False)
+    >>> components = er.pca(returns)
+    >>> round(float(components.eigenvalues.sum()), 6)  # the trace of a correlation matrix
+    18.0
+    >>> components.explained.head(2).round(2).to_dict()
+    {'PC1': 0.4, 'PC2': 0.1}
     """
     if n_components is not None:
         require_count("n_components", n_components)

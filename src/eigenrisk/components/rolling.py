@@ -24,19 +24,32 @@ _REPLACED = 0.5
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RollingComponents(Displayed):
-    """Tables of windows, by last date, x components. A component is named for its rank in the first window."""
+    """Tables of windows, by last date, x components. A component is named for its rank in the first window.
+
+    Examples
+    --------
+    >>> returns, _ = er.simulate(18, 500, ragged=False)
+    >>> rolling = er.rolling_pca(returns, 2, window=250, step=125)
+    >>> rolling.ranks["PC1"].tolist(), rolling.vectors("PC1").shape
+    ([1, 1, 1], (3, 18))
+    """
 
     explained: pd.DataFrame
-    """Each one's share of the total variance."""
+    """Each one's share of the total variance, as a fraction."""
     ranks: pd.DataFrame
+    """Each one's rank by variance in that window, from 1."""
     labels: pd.DataFrame
+    """What each one means in that window, such as "Market"."""
     cosines: pd.DataFrame
-    """With the same component one window earlier."""
+    """With the same component one window earlier, from 0 to 1. Missing in the first window."""
     loadings: Floats
     """Windows x assets x components; ``vectors`` labels them."""
     assets: pd.Index
+    """All those of the returns."""
     window: int
+    """Rows in a window."""
     notes: tuple[Note, ...] = ()
+    """What was dropped or assumed."""
 
     def vectors(self, component: str) -> pd.DataFrame:
         """Windows x assets: the eigenvector of a component such as ``"PC2"``. Missing where an asset took no part."""
@@ -45,6 +58,7 @@ class RollingComponents(Displayed):
         return pd.DataFrame(self.loadings[:, :, names.index(component)], self.explained.index, self.assets)
 
     def summary(self) -> pd.DataFrame:
+        """By component: its latest label, its latest, least and most share of variance, and its median cosine."""
         columns = {
             "latest label": self.labels.iloc[-1],
             "latest explained": self.explained.iloc[-1],
@@ -80,6 +94,20 @@ def rolling_pca(
         Rows between windows. By default a month. The last window ends at the last date.
     scale, groups, periods_per_year
         As for ``pca``.
+
+    Returns
+    -------
+    RollingComponents
+        Tables of windows x components. Shares of variance are fractions.
+
+    Examples
+    --------
+    >>> returns, _ = er.simulate(18, 500, ragged=False)
+    >>> rolling = er.rolling_pca(returns, 2, window=250, step=125)
+    >>> rolling.explained["PC1"].round(2).tolist()
+    [0.37, 0.37, 0.44]
+    >>> bool(rolling.cosines["PC1"].min() > 0.95)
+    True
     """
     panel = examine(returns, periods_per_year, undated=UNDATED)
     window = max(60, round(2 * panel.periods_per_year)) if window is None else window

@@ -30,10 +30,25 @@ _LISTED_LATE, _DELISTED = 0.10, 0.05
 def simulate(
     n_assets: int = 500, n_periods: int = 2520, seed: int = 0, *, periods_per_year: int = 252, ragged: bool = True
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Returns (dates x assets) and groups (assets x sector, industry) of a made-up stock market.
+    """A simulated stock market, which is the same for the same ``seed``.
 
     Returns are the sum of market, style, sector, industry and specific parts. Each has fat tails, and a volatility
     that drifts over months. With ``ragged``, a tenth of the assets list late and a twentieth are delisted.
+
+    Returns
+    -------
+    returns
+        Dates x assets of simple decimal returns per period, NaN where an asset is not listed.
+    groups
+        Assets x ``sector`` and ``industry``.
+
+    Examples
+    --------
+    >>> returns, groups = er.simulate(20, 100)
+    >>> returns.shape, int(returns.isna().any().sum())
+    ((100, 20), 3)
+    >>> groups.loc["TEC01"].tolist()
+    ['Technology', 'Software']
     """
     require_count("n_assets", n_assets)
     require_count("n_periods", n_periods, 2)

@@ -18,18 +18,29 @@ from eigenrisk.linalg.random_matrix import MOST_COUNTED, count_above_edge, noise
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FactorCounts(Displayed):
+    """The number of factors by each rule, and the evidence for it.
+
+    Examples
+    --------
+    >>> found = er.diagnostics.factor_counts(er.simulate(50, 500, ragged=False)[0])
+    >>> int((found.eigenvalues > found.edge).sum()), int(found.counts["Marchenko-Pastur"])
+    (15, 15)
+    """
+
     counts: pd.Series
-    """By rule."""
+    """The number of factors, by rule."""
     eigenvalues: pd.Series
     """Of the correlation matrix, by rank from 1."""
     edge: float
-    """The Marchenko-Pastur edge of the noise that its own count leaves."""
+    """The Marchenko-Pastur edge of the noise that its own count leaves, as an eigenvalue."""
     criterion: pd.Series
     """Bai and Ng's IC2, by number of factors from 0."""
     notes: tuple[Note, ...] = ()
+    """What was dropped or assumed."""
 
     @property
     def verdict(self) -> str:
+        """One sentence with the counts of the rules that test against noise."""
         most = self.criterion.index[-1]
         found = [
             f"{count}{' or more' if count == most > 0 else ''} by {rule}"
@@ -47,12 +58,28 @@ def factor_counts(
 ) -> FactorCounts:
     """How many factors the correlation matrix has, by five rules.
 
+    They are the edge of Marchenko and Pastur (1967), Bai and Ng (2002), Onatski (2010), the eigenvalue ratio of Ahn
+    and Horenstein (2013), and a share of the variance. The first assumes that noise is the same share of every
+    asset's variance, and counts too many where it is not.
+
     Parameters
     ----------
     share
         The share of variance that the last rule asks for.
     most
         The largest count that the other rules consider. They also stop at half the assets or dates.
+
+    Returns
+    -------
+    FactorCounts
+        The count by each rule, and the correlation matrix's eigenvalues, which sum to the number of assets.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> returns = (rng.normal(size=(500, 3)) @ rng.normal(size=(3, 40)) + rng.normal(size=(500, 40))) / 200
+    >>> er.diagnostics.factor_counts(returns).counts[["Bai-Ng", "Onatski"]].to_dict()
+    {'Bai-Ng': 3, 'Onatski': 3}
     """
     require_count("most", most)
     if not isinstance(share, Real) or not 0 < share <= 1:

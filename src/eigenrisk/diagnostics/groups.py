@@ -1,4 +1,7 @@
-"""HPCA's assumption: once each group's first component is taken out, different groups are uncorrelated."""
+"""HPCA's assumption: once each group's first component is taken out, different groups are uncorrelated.
+
+Hierarchical PCA is that of Avellaneda (2020).
+"""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -23,6 +26,15 @@ _TOLERATED = 0.1
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GroupResiduals(Displayed):
+    """The result of `group_residuals`. All figures are correlations, from -1 to 1.
+
+    Examples
+    --------
+    >>> check = er.diagnostics.group_residuals(*er.simulate(18, 500, ragged=False))
+    >>> check.group_pairs["pairs"].tolist(), check.correlations.n_pairs  # three sectors of six
+    ([36, 36, 36], 108)
+    """
+
     correlations: Correlations
     """Of every pair of assets in different groups."""
     group_pairs: pd.DataFrame
@@ -32,17 +44,21 @@ class GroupResiduals(Displayed):
     limit: float
     """The widest spread that is put down to chance."""
     notes: tuple[Note, ...] = ()
+    """What was dropped or assumed."""
 
     @property
     def spread(self) -> float:
+        """The standard deviation of the correlations across groups."""
         return self.correlations.spread
 
     @property
     def holds(self) -> bool:
+        """Whether the root mean square of those correlations is within ``limit``."""
         return bool(np.hypot(self.spread, self.correlations.mean) <= self.limit)
 
     @property
     def verdict(self) -> str:
+        """One sentence on whether the assumption holds."""
         found, (first, second) = self.correlations, self.group_pairs.iloc[0][["first", "second"]]
         facts = (
             f"Residual correlations across groups have a spread of {found.spread:.3f}, where noise gives "
@@ -67,6 +83,19 @@ def group_residuals(
         By default, the clusters that HPCA finds.
     level
         A column of ``groups``, by name or position. By default, the coarsest.
+
+    Returns
+    -------
+    GroupResiduals
+        The distribution of those correlations, the pairs of groups and of assets with the strongest, and whether they
+        are within chance.
+
+    Examples
+    --------
+    >>> returns, groups = er.simulate(18, 500, ragged=False)
+    >>> check = er.diagnostics.group_residuals(returns, groups)
+    >>> round(check.spread, 3), round(check.correlations.noise, 3)
+    (0.071, 0.045)
     """
     sample = SortedReturns.read(returns, periods_per_year)
     z, hierarchy = sample.z, sample.taxonomy(groups) or default_hierarchy(sample.z, sample.assets)

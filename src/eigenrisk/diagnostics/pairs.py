@@ -23,7 +23,9 @@ class Correlations:
 
     n_pairs: int
     mean: float
+    """Of the correlations."""
     spread: float
+    """Their standard deviation."""
     noise: float
     """The spread for independent series: 1 / sqrt(dates)."""
     noise_with_volatility: float

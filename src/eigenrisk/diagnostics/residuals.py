@@ -29,10 +29,19 @@ _BINS = 60
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ResidualSpectrum(Displayed):
-    """The correlation matrix of what a model's first ``n_factors`` eigenportfolios leave."""
+    """The correlation matrix of what a model's first ``n_factors`` eigenportfolios leave.
+
+    Examples
+    --------
+    >>> check = er.diagnostics.residual_spectrum(er.OrthogonalFactors(2).fit(er.simulate(18, 500)[0]), 2)
+    >>> check.residuals.shape[1] - len(check.spectrum)  # each factor takes one dimension
+    2
+    """
 
     estimator: str
+    """The name of the model's estimator."""
     n_factors: int
+    """How many eigenportfolios were regressed out."""
     spectrum: pd.DataFrame
     """By rank: the ``eigenvalue``, the simulations' ``null`` mean, and their band from ``low`` to ``high``."""
     histogram: pd.DataFrame
@@ -40,12 +49,15 @@ class ResidualSpectrum(Displayed):
     marchenko_pastur: pd.Series
     """The density for pure noise, by eigenvalue. It is for the eye; the verdict comes from the null."""
     edge: float
-    """The top of that curve."""
+    """The top of that curve, as an eigenvalue."""
     correlations: Correlations
+    """The distribution of the correlations between residuals."""
     residuals: pd.DataFrame
     """Dates x assets, in units of each asset's volatility. Gaps are filled in, as they are for every estimator."""
     n_simulations: int
+    """How many histories the null rests on."""
     notes: tuple[Note, ...] = ()
+    """What was dropped or assumed."""
 
     @property
     def n_above(self) -> int:
@@ -54,10 +66,12 @@ class ResidualSpectrum(Displayed):
 
     @property
     def holds(self) -> bool:
+        """Whether no eigenvalue exceeds the largest that the model would give."""
         return not self.n_above
 
     @property
     def verdict(self) -> str:
+        """One sentence on whether a factor is missing."""
         top = self.spectrum.iloc[0]
         facts = (
             f"After {counted(self.n_factors, 'factor')} of {self.estimator}, the largest residual eigenvalue is "
@@ -68,7 +82,7 @@ class ResidualSpectrum(Displayed):
         return f"{facts}: the residuals hold {counted(self.n_above, 'direction')} with more risk than the model gives."
 
     def correlation(self) -> pd.DataFrame:
-        """Assets x assets."""
+        """Assets x assets: the correlations of the residuals."""
         assets = self.residuals.columns
         require_room(len(assets) ** 2, f"A dense matrix of {len(assets):,} assets", "Take a part of .residuals.")
         unit = unit_length(self.residuals.to_numpy())
@@ -90,6 +104,20 @@ def residual_spectrum(
         has factors.
     n_simulations
         By default from 6 to 40: the more, the smaller the universe.
+
+    Returns
+    -------
+    ResidualSpectrum
+        The eigenvalues of the residuals' correlation matrix, which sum to the number of assets, with a 99% band for
+        each from the simulations.
+
+    Examples
+    --------
+    One factor is too few for a market with five sectors.
+
+    >>> model = er.OrthogonalFactors(1).fit(er.simulate(50, 500, ragged=False)[0])
+    >>> er.diagnostics.residual_spectrum(model).holds
+    False
     """
     require_model(model)
     require_count("seed", seed, 0)

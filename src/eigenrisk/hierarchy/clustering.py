@@ -34,7 +34,7 @@ def cluster(
     refine: bool = False,
     periods_per_year: float | None = None,
 ) -> pd.DataFrame:
-    """Assets x levels of named clusters, coarse to fine: a groups frame, as every estimator takes.
+    """Group the assets by how they move.
 
     Parameters
     ----------
@@ -53,6 +53,21 @@ def cluster(
         Then move assets between the finest clusters while the variance explained by their first components rises.
     periods_per_year
         For returns without dates. It only sets how long a price must stand still to count as stale.
+
+    Returns
+    -------
+    DataFrame
+        Assets x levels of cluster names, coarse to fine: a groups frame, as every estimator takes. One level is
+        headed ``cluster``, and several ``cluster_9``, ``cluster_40`` and so on.
+
+    Examples
+    --------
+    >>> returns, groups = er.simulate(50, 500, ragged=False)
+    >>> clusters = er.cluster(returns, [2, 5], groups=groups)
+    >>> clusters.nunique().to_dict()
+    {'cluster_2': 2, 'cluster_5': 5}
+    >>> clusters.loc["ENE01", "cluster_5"]
+    'Energy'
     """
     require_choice("method", method, get_args(Method))
     require_tilt(tilt, method, groups)

@@ -16,11 +16,20 @@ from eigenrisk.hierarchy.tables import clean_groups
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GroupComparison(Displayed):
-    """Two partitions of the assets that both label."""
+    """Two partitions of the assets that both label.
+
+    Examples
+    --------
+    >>> sectors = {"A": "Oil", "B": "Oil", "C": "Oil", "D": "Banks", "E": "Banks"}
+    >>> comparison = er.compare_groups(sectors, sectors | {"C": "Banks"})
+    >>> comparison.disagreements.index.tolist(), comparison.flows["assets"].tolist()
+    (['C'], [2, 2, 1])
+    """
 
     labels: pd.DataFrame
     """Each asset's group in ``first`` and in ``second``."""
     notes: tuple[Note, ...] = ()
+    """On the assets that only one side labels."""
 
     @property
     def flows(self) -> pd.DataFrame:
@@ -38,7 +47,7 @@ class GroupComparison(Displayed):
 
     @property
     def disagreements(self) -> pd.DataFrame:
-        """The assets that part from the main flow of both their groups.
+        """The rows of ``labels`` for the assets that part from the main flow of both their groups.
 
         A group that the other side only splits up, or merges whole into a larger one, has none.
         """
@@ -52,6 +61,7 @@ class GroupComparison(Displayed):
 
     @property
     def verdict(self) -> str:
+        """One sentence on how far the two agree."""
         index = self.adjusted_rand
         how = "fully" if index >= 1 else "closely" if index >= 0.7 else "in part" if index >= 0.3 else "little"
         return (
@@ -67,6 +77,16 @@ def compare_groups(first: Groups, second: Groups, *, levels: tuple[Hashable, Has
     """Compare two groups frames, Series or dicts, such as sectors and clusters.
 
     ``levels`` picks a column of each, by name or position. By default, the coarsest.
+
+    Returns
+    -------
+    GroupComparison
+        The adjusted Rand index, the numbers of assets that groups share, and the assets on which they disagree.
+
+    Examples
+    --------
+    >>> er.compare_groups({"A": "Oil", "B": "Oil", "C": "Banks"}, {"A": 1, "B": 1, "C": 2}).adjusted_rand
+    1.0
     """
     from_first, from_second = levels if isinstance(levels, tuple | list) and len(levels) == 2 else (levels, levels)
     left, right = _labels(first, from_first), _labels(second, from_second)

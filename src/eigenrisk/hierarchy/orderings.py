@@ -69,6 +69,17 @@ def order_assets(
     by
         ``"dendrogram"`` follows the leaves of the tree that ``method`` grows, ``"taxonomy"`` sorts by ``groups``
         from coarse to fine and then by name, and ``"given"`` keeps the order of the columns.
+
+    Returns
+    -------
+    Index
+        The names of the assets.
+
+    Examples
+    --------
+    >>> returns, groups = er.simulate(6, 100)
+    >>> er.order_assets(returns, "taxonomy", groups=groups).tolist()
+    ['FIN01', 'FIN02', 'FIN03', 'TEC03', 'TEC01', 'TEC02']
     """
     require_choice("by", by, get_args(Order))
     if by == "dendrogram":

@@ -26,11 +26,23 @@ class RiskCovariance(FitsModel, BaseCovariance):  # type: ignore[misc]
     """For ``EmpiricalPrior(covariance_estimator=...)`` and the like. ``model_`` is the fitted ``RiskModel``.
 
     ``estimator`` is one of eigenrisk's, by default the default model. The other arguments are those of its ``fit``.
+    ``covariance_`` and ``location_`` are of decimal returns per period.
+
+    Examples
+    --------
+    >>> from skfolio.optimization import MeanRisk
+    >>> from skfolio.prior import EmpiricalPrior
+    >>> returns, _ = er.simulate(6, 500, ragged=False)
+    >>> prior = EmpiricalPrior(covariance_estimator=RiskCovariance(er.HPCA()))
+    >>> weights = MeanRisk(prior_estimator=prior).fit(returns).weights_
+    >>> np.allclose(weights, er.min_variance(er.HPCA().fit(returns), long_only=True), atol=1e-3)
+    True
     """
 
     assume_centered = False
 
     def fit(self, X: Returns, y: Frame | None = None) -> Self:
+        """Fit to dates x assets of decimal returns, and return this estimator. ``y`` is ignored."""
         size = validate_data(self, X, ensure_all_finite="allow-nan").shape[1]
         self.model_, covered = self._fit_model(examine(X, self.periods_per_year, undated=UNDATED))
         self.location_ = widened(self.model_.standardised.mean, covered, size)
@@ -42,6 +54,8 @@ class RiskCovariance(FitsModel, BaseCovariance):  # type: ignore[misc]
 class RiskPrior(FitsModel, BasePrior):  # type: ignore[misc]
     """A prior with its factor model filled in, so that ``linear_constraints`` can name factors.
 
+    ``return_distribution_`` is of decimal returns per period, and ``model_`` is the fitted ``RiskModel``.
+
     Parameters
     ----------
     estimator, groups, periods_per_year
@@ -50,12 +64,19 @@ class RiskPrior(FitsModel, BasePrior):  # type: ignore[misc]
         One of skfolio's estimators of expected returns. By default, each asset's mean.
     factor_prefix
         Goes before each factor's name. skfolio refuses a factor that has the name of a group or an asset.
+
+    Examples
+    --------
+    >>> prior = RiskPrior(er.OrthogonalFactors(2)).fit(er.simulate(6, 500, ragged=False)[0])
+    >>> prior.return_distribution_.factor_model.loading_matrix.shape
+    (6, 2)
     """
 
     mu_estimator: BaseMu | None = None
     factor_prefix: str = ""
 
     def fit(self, X: Returns, y: Frame | None = None) -> Self:
+        """Fit to dates x assets of decimal returns, and return this prior. ``y`` is ignored."""
         size = validate_data(self, X, ensure_all_finite="allow-nan").shape[1]
         panel = examine(X, self.periods_per_year, undated=UNDATED)
         model, covered = self._fit_model(panel)

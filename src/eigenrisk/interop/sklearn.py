@@ -28,6 +28,8 @@ from eigenrisk.linalg.density import log_density
 class RiskCovariance(FitsModel, EmpiricalCovariance):  # type: ignore[misc]
     """Any of eigenrisk's estimators as a scikit-learn covariance. ``model_`` is the fitted ``RiskModel``.
 
+    ``covariance_`` and ``location_`` are per period, in the units of the data.
+
     Parameters
     ----------
     estimator
@@ -38,11 +40,18 @@ class RiskCovariance(FitsModel, EmpiricalCovariance):  # type: ignore[misc]
         By default told from the dates.
     check_returns
         Whether a dated frame must hold decimal returns. Turn it off for other numbers, such as a scaler's output.
+
+    Examples
+    --------
+    >>> returns, _ = er.simulate(6, 500, ragged=False)
+    >>> np.allclose(RiskCovariance(er.Sample()).fit(returns).covariance_, returns.cov())
+    True
     """
 
     check_returns: bool = True
 
     def fit(self, X: Returns, y: Frame | None = None) -> Self:
+        """Fit to dates x assets, and return this estimator. ``y`` is ignored."""
         panel = _panel(self, X)
         model, _ = self._fit_model(panel)
         if len(left_out := panel.assets.difference(model.assets, sort=False)):
@@ -55,19 +64,21 @@ class RiskCovariance(FitsModel, EmpiricalCovariance):  # type: ignore[misc]
 
     @property
     def precision_(self) -> Floats:
+        """The inverse of ``covariance_``."""
         return self.model_.solve(np.eye(len(self.location_)))
 
     def get_precision(self) -> Floats:
+        """The inverse of ``covariance_``."""
         return self.precision_
 
     def mahalanobis(self, X: Returns) -> Floats:
-        """The squared distance of each row from the mean."""
+        """The squared Mahalanobis distance of each row from the mean, a pure number."""
         check_is_fitted(self)
         centred = (validate_data(self, X, reset=False, dtype=np.float64) - self.location_).T
         return np.asarray((centred * self.model_.solve(centred)).sum(axis=0))
 
     def score(self, X_test: Returns, y: Frame | None = None) -> float:
-        """The mean Gaussian log-likelihood of the rows. A row with gaps is scored on the columns that it has."""
+        """The mean Gaussian log-likelihood of the rows, in nats. A row with gaps is scored on the columns it has."""
         check_is_fitted(self)
         centred = _values(self, X_test) - self.location_
         self.model_.solve(self.location_)  # says why, if it is singular
@@ -84,6 +95,13 @@ class Eigenportfolios(TransformerMixin, TakesGaps):  # type: ignore[misc]
     ----------
     method
         ``"pca"`` or ``"hpca"``, both on the correlation matrix. HPCA clusters the columns if there are no ``groups``.
+
+    Examples
+    --------
+    >>> returns, _ = er.simulate(6, 500, ragged=False)
+    >>> scores = (transformer := Eigenportfolios(2)).fit_transform(returns)
+    >>> scores.shape, np.allclose(scores.var(axis=0, ddof=1), transformer.explained_variance_)
+    ((500, 2), True)
     """
 
     n_components: int | None = None
@@ -93,6 +111,7 @@ class Eigenportfolios(TransformerMixin, TakesGaps):  # type: ignore[misc]
     check_returns: bool = True
 
     def fit(self, X: Returns, y: Frame | None = None) -> Self:
+        """Find the components of dates x assets, and return this transformer. ``y`` is ignored."""
         require_choice("method", self.method, ("pca", "hpca"))
         panel = _panel(self, X)
         if self.method == "pca":
@@ -110,15 +129,17 @@ class Eigenportfolios(TransformerMixin, TakesGaps):  # type: ignore[misc]
         return self
 
     def transform(self, X: Returns) -> Floats:
+        """Dates x components of scores, in units of the assets' standard deviations."""
         check_is_fitted(self)
         return np.asarray(np.nan_to_num((_values(self, X) - self.mean_) / self.scale_) @ self.components_.T)
 
     def inverse_transform(self, X: Returns) -> Floats:
-        """The part of the returns that the components explain."""
+        """From scores, dates x assets of the part of the returns that they explain, in the units of the data."""
         check_is_fitted(self)
         return np.asarray(check_array(X) @ self.components_ * self.scale_ + self.mean_)
 
     def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> np.typing.NDArray[np.object_]:
+        """An array of ``PC1``, ``PC2`` and so on."""
         check_is_fitted(self)
         _check_feature_names_in(self, input_features)
         return self.result_.names.to_numpy(dtype=object)

@@ -24,6 +24,17 @@ def min_variance(model: RiskModel, **constraints: Unpack[Constraints]) -> pd.Ser
 
     The keywords are ``long_only``, ``max_weight``, ``min_weight``, ``group_bounds``, ``factor_bounds``,
     ``max_leverage``, and ``max_turnover`` with ``current``.
+
+    Returns
+    -------
+    Series
+        Weights by asset, as fractions that sum to one.
+
+    Examples
+    --------
+    >>> model = er.Sample().fit(er.simulate(6, 500, ragged=False)[0])
+    >>> er.min_variance(model, long_only=True, max_weight=0.25).round(2).tolist()
+    [0.17, 0.05, 0.09, 0.25, 0.25, 0.19]
     """
     return pd.Series(optimal_weights(model, bounds_on(model, constraints)), model.assets, name="weight")
 
@@ -39,6 +50,18 @@ def min_tracking_error(
     """The weights that follow ``benchmark``, a Series or dict by asset, most closely. Keywords as in `min_variance`.
 
     ``uncovered`` and ``groups`` are as in `risk`, for the benchmark's members outside the model. They are never bought.
+
+    Returns
+    -------
+    Series
+        Weights by asset, as fractions that sum to one.
+
+    Examples
+    --------
+    >>> model = er.Sample().fit(er.simulate(6, 500, ragged=False)[0])
+    >>> weights = er.min_tracking_error(model, {"TEC01": 0.5, "FIN01": 0.5}, max_weight=0.35)
+    >>> weights[["TEC01", "FIN01"]].round(6).tolist()
+    [0.35, 0.35]
     """
     bounds, size = bounds_on(model, constraints), len(model.assets)
     if benchmark is None:
@@ -55,6 +78,19 @@ def max_sharpe(model: RiskModel, expected_returns: ByAsset, **constraints: Unpac
     """The weights with the most expected return for their volatility. Keywords as in `min_variance`.
 
     ``expected_returns`` is a Series or dict with every asset's return in excess of cash, over any one horizon.
+
+    Returns
+    -------
+    Series
+        Weights by asset, as fractions that sum to one.
+
+    Examples
+    --------
+    Where all assets have the same expected return, these are the weights of least variance.
+
+    >>> model = er.Sample().fit(er.simulate(6, 500, ragged=False)[0])
+    >>> np.allclose(er.max_sharpe(model, dict.fromkeys(model.assets, 0.05)), er.min_variance(model))
+    True
     """
     bounds, alphas = bounds_on(model, constraints), _expected_returns(expected_returns, model.assets)
     return pd.Series(optimal_weights(model, bounds, expected_returns=alphas), model.assets, name="weight")

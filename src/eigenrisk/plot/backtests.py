@@ -16,7 +16,20 @@ _SYMBOLS = ("circle", "square-open", "diamond-open")
 
 @Drawing
 def backtest_paths(result: Backtest) -> Chart:
-    """The value of each model's portfolio, and of the benchmarks."""
+    """The value of each model's portfolio, and of the benchmarks.
+
+    Returns
+    -------
+    Figure
+        One line for each. The value of 1 invested, by date or, for levels, the running total in the data's units.
+
+    Examples
+    --------
+    >>> returns, _ = er.simulate(18, 500, ragged=False)
+    >>> result = er.backtest(returns, ["sample", "ledoit-wolf"], window=250, hold=125)
+    >>> [line.name for line in er.plot.backtest_paths(result).data]
+    ['Equal weight', 'Sample', 'LedoitWolf']
+    """
     paths, benchmarks = result.value_paths(), result.value_paths(benchmarks=True)
     dashes = zip(benchmarks.items(), ("solid", "dot", "dash"), strict=False)
     behind = [
@@ -33,7 +46,20 @@ def backtest_paths(result: Backtest) -> Chart:
 
 @Drawing
 def realised_volatility(result: Backtest, estimator: str | None = None) -> Chart:
-    """One model's forecasts against what followed. By default the first model's."""
+    """One model's forecasts against what followed. By default the first model's.
+
+    Returns
+    -------
+    Figure
+        Two lines by date, in percent a year or, for levels, in the data's units a year.
+
+    Examples
+    --------
+    >>> returns, _ = er.simulate(18, 500, ragged=False)
+    >>> result = er.backtest(returns, ["sample", "ledoit-wolf"], window=250, hold=125)
+    >>> er.plot.realised_volatility(result, "LedoitWolf").layout.title.text
+    'Realised against forecast volatility: LedoitWolf'
+    """
     forecasts, number = result.forecasts, risk_format(result.additive)
     name = forecasts.columns[0] if estimator is None else estimator
     require_choice("estimator", name, forecasts.columns)
@@ -51,7 +77,20 @@ def realised_volatility(result: Backtest, estimator: str | None = None) -> Chart
 
 @Drawing
 def bias(result: Backtest) -> Chart:
-    """Each model's bias statistics, with their 95% intervals."""
+    """Each model's bias statistics, with their 95% intervals.
+
+    Returns
+    -------
+    Figure
+        One row for each model, with realised over forecast risk for three kinds of portfolio. 1 is exact.
+
+    Examples
+    --------
+    >>> returns, _ = er.simulate(18, 500, ragged=False)
+    >>> result = er.backtest(returns, ["sample", "ledoit-wolf"], window=250, hold=125)
+    >>> [points.name for points in er.plot.bias(result).data]
+    ['Optimised', 'Equal weight', 'Active']
+    """
     table = result.bias()
     models, portfolios = table.index.unique("estimator"), table.index.unique("portfolio")
     points: list[Properties] = []
@@ -81,7 +120,20 @@ def bias(result: Backtest) -> Chart:
 
 @Drawing
 def sweep(result: Sweep) -> Chart:
-    """Realised risk at each value of the first setting, with one line for each combination of the others."""
+    """Realised risk at each value of the first setting, with one line for each combination of the others.
+
+    Returns
+    -------
+    Figure
+        Volatility or tracking error, in percent a year or, for levels, in the data's units a year.
+
+    Examples
+    --------
+    >>> returns, _ = er.simulate(18, 500, ragged=False)
+    >>> swept = er.sweep(returns, er.OrthogonalFactors(), {"n_factors": [1, 3]}, window=250, hold=125)
+    >>> np.allclose(er.plot.sweep(swept).data[0].y, swept.summary()["volatility"])
+    True
+    """
     (first, *others), number = result.varied, risk_format(result.additive)
     table = result.summary().reset_index()
     places, values = pd.factorize(table[first])

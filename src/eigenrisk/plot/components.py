@@ -26,7 +26,19 @@ def titled(components: Components) -> pd.Index:
 
 @Drawing
 def spectrum(components: Components | Mapping[str, Components], count: int = 30) -> Chart:
-    """The cumulative share of variance of the first ``count`` components. A dict of several, by name, is overlaid."""
+    """The cumulative share of variance of the first ``count`` components. A dict of several, by name, is overlaid.
+
+    Returns
+    -------
+    Figure
+        Percent of the total variance, by number of components.
+
+    Examples
+    --------
+    >>> components = er.pca(er.simulate(18, 500, ragged=False)[0], 4)
+    >>> er.plot.spectrum(components).data[0].y.round(2).tolist()
+    [0.4, 0.5, 0.58, 0.63]
+    """
     require_count("count", count)
     named = {"Cumulative": components} if isinstance(components, Components) else components
     if not isinstance(named, Mapping) or not named or not all(isinstance(each, Components) for each in named.values()):
@@ -49,7 +61,19 @@ def spectrum(components: Components | Mapping[str, Components], count: int = 30)
 
 @Drawing
 def eigenportfolio(components: Components, component: str = "PC1", top: int = 16) -> Chart:
-    """The ``top`` largest positions of one eigenportfolio, shared between its long and short sides."""
+    """The ``top`` largest positions of one eigenportfolio, shared between its long and short sides.
+
+    Returns
+    -------
+    Figure
+        One bar for each asset, in percent of gross exposure.
+
+    Examples
+    --------
+    >>> components = er.pca(er.simulate(18, 500, ragged=False)[0], 4)
+    >>> len(er.plot.eigenportfolio(components, "PC2", top=6).data[0].x)
+    6
+    """
     require_choice("component", component, components.names)
     require_count("top", top)
     head = components.head(components.names.tolist().index(component) + 1)
@@ -72,7 +96,19 @@ def eigenportfolio(components: Components, component: str = "PC1", top: int = 16
 
 @Drawing
 def eigenportfolio_paths(components: Components, count: int = 4) -> Chart:
-    """The value of the first ``count`` eigenportfolios, over the assets' own in grey."""
+    """The value of the first ``count`` eigenportfolios, over the assets' own in grey.
+
+    Returns
+    -------
+    Figure
+        The value of 1 invested, by date or, for levels, the running total in the data's units.
+
+    Examples
+    --------
+    >>> components = er.pca(er.simulate(18, 500, ragged=False)[0], 4)
+    >>> [line.name for line in er.plot.eigenportfolio_paths(components, 1).data]
+    ['Assets', 'PC1: Market']
+    """
     head, history = components.head(count), components.history
     paths = head.paths.set_axis(titled(head), axis=1)
     whole = np.flatnonzero(~np.isnan(history.values[: 1 + len(paths) // 100]).all(axis=0))
@@ -100,7 +136,20 @@ def eigenportfolio_paths(components: Components, count: int = 4) -> Chart:
 
 @Drawing
 def factor_paths(model: RiskModel, count: int = 5) -> Chart:
-    """The value of the model's first ``count`` factors, each held at the same volatility."""
+    """The value of the model's first ``count`` factors, each held at the same volatility.
+
+    Returns
+    -------
+    Figure
+        The value of 1 invested at a volatility of 10% a year or, for levels, the running total in annual standard
+        deviations.
+
+    Examples
+    --------
+    >>> model = er.OrthogonalFactors(3).fit(er.simulate(18, 500)[0])
+    >>> len(er.plot.factor_paths(model, 2).data)
+    2
+    """
     require_count("count", count)
     additive = model.history.additive
     paths = model.factor_paths(1 if additive else 0.1)[NamedFactors.of(model).names].iloc[:, :count]

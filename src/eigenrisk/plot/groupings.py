@@ -18,7 +18,19 @@ _MOST_MERGES, _MOST_NODES = 600, 30
 
 @Drawing
 def dendrogram(returns: Returns | orderings.Dendrogram, clusters: Groups | None = None) -> Chart:
-    """The tree that ``cluster`` cuts, from returns or a ``Dendrogram``. The ``clusters`` found are coloured."""
+    """The tree that ``cluster`` cuts, from returns or a ``Dendrogram``. The ``clusters`` found are coloured.
+
+    Returns
+    -------
+    Figure
+        The assets down the side, joined at their linkage distance, which for two assets is sqrt(2 (1 - correlation)).
+
+    Examples
+    --------
+    >>> returns, _ = er.simulate(6, 200)
+    >>> list(er.plot.dendrogram(returns).layout.yaxis.ticktext) == er.order_assets(returns).tolist()
+    True
+    """
     tree = returns if isinstance(returns, orderings.Dendrogram) else orderings.dendrogram(returns)
     count, along = len(tree.assets), Arrangement.of(tree.order, clusters)
     if count < 2:
@@ -65,7 +77,19 @@ def sankey(
     *,
     names: tuple[str, str] = ("Given groups", "Clusters"),
 ) -> Chart:
-    """The flow of assets from one grouping to another: two groups frames, or the result of ``compare_groups``."""
+    """The flow of assets from one grouping to another: two groups frames, or the result of ``compare_groups``.
+
+    Returns
+    -------
+    Figure
+        A band for each pair of groups, as wide as the number of assets that they share.
+
+    Examples
+    --------
+    >>> figure = er.plot.sankey({"A": "Oil", "B": "Oil", "C": "Banks"}, {"A": "X", "B": "X", "C": "Y"})
+    >>> figure.data[0].node.label, figure.data[0].link.value
+    (('Banks', 'Oil', 'Y', 'X'), (1, 2))
+    """
     if not isinstance(comparison := first, GroupComparison):
         if second is None:
             raise SettingError("plot.sankey needs two groupings, or the result of compare_groups.")

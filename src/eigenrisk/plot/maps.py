@@ -42,6 +42,17 @@ def correlation(source: Source, order: Order | pd.Index | None = None, *, groups
         there are ``groups``, and otherwise the dendrogram's.
     groups
         Outlined, at the coarsest level, if the order keeps each one together.
+
+    Returns
+    -------
+    Figure
+        A heat map in whole percent. Beyond 600 assets, a cell is the mean over a block of neighbours.
+
+    Examples
+    --------
+    >>> returns, _ = er.simulate(3, 200)
+    >>> np.array_equal(er.plot.correlation(returns, "given").data[0].z, (100 * returns.corr()).round())
+    True
     """
     matrix: RiskModel | Floats
     returns: Returns

@@ -23,7 +23,20 @@ def _prefix(risk: Risk, active: bool) -> str:
 
 @Drawing
 def contributions(risk: Risk, by: Split = "factor", *, active: bool = False, top: int = 10) -> Chart:
-    """The ``top`` largest contributions to volatility or, if ``active``, to tracking error, and the sum of the rest."""
+    """The ``top`` largest contributions to volatility or, if ``active``, to tracking error, and the sum of the rest.
+
+    Returns
+    -------
+    Figure
+        Bars that add up to the total, in percent a year or, for levels, in the data's units a year.
+
+    Examples
+    --------
+    >>> model = er.OrthogonalFactors(2).fit(er.simulate(18, 500, ragged=False)[0])
+    >>> risk = er.risk(model, {"TEC01": 0.5, "FIN01": 0.5})
+    >>> bool(np.isclose(sum(er.plot.contributions(risk).data[0].x), risk.volatility))
+    True
+    """
     require_choice("by", by, get_args(Split))
     require_count("top", top)
     column, additive = f"{_prefix(risk, active)}contribution", risk.model.history.additive
@@ -39,7 +52,21 @@ def contributions(risk: Risk, by: Split = "factor", *, active: bool = False, top
 
 @Drawing
 def exposures(risk: Risk, *, active: bool = False, top: int = 10) -> Chart:
-    """The ``top`` largest factor exposures, each times its factor's volatility so that they can be compared."""
+    """The ``top`` largest factor exposures, each times its factor's volatility so that they can be compared.
+
+    Returns
+    -------
+    Figure
+        One bar for each factor: the gain if it rises by one annual standard deviation, in percent of the portfolio
+        or, for levels, in the data's units.
+
+    Examples
+    --------
+    >>> model = er.OrthogonalFactors(2).fit(er.simulate(18, 500, ragged=False)[0])
+    >>> risk = er.risk(model, {"TEC01": 0.5, "FIN01": 0.5})
+    >>> er.plot.exposures(risk).data[0].x.round(2).tolist()
+    [0.21, 0.02]
+    """
     require_count("top", top)
     column, additive = f"{_prefix(risk, active)}exposure", risk.model.history.additive
     volatilities = np.sqrt(NamedFactors.of(risk.model).variances() * risk.model.periods_per_year)

@@ -30,7 +30,19 @@ def _curve(density: pd.Series, name: str, **line: str | float) -> Properties:
 
 @Drawing
 def residual_correlations(check: GroupResiduals | ResidualSpectrum, *, log: bool = False) -> Chart:
-    """The distribution of the correlations that a check found, against that of unrelated series."""
+    """The distribution of the correlations that a check found, against that of unrelated series.
+
+    Returns
+    -------
+    Figure
+        A histogram of probability density by correlation, and the normal curve of pure noise.
+
+    Examples
+    --------
+    >>> check = er.diagnostics.group_residuals(*er.simulate(18, 500))
+    >>> [trace.name for trace in er.plot.residual_correlations(check).data]
+    ['Observed', 'Pure noise']
+    """
     found = check.correlations
     # Few pairs in narrow bins make a comb, so neighbouring bins are merged.
     width = int(np.clip(_FEWEST_PAIRS_A_BIN * len(found.histogram) / found.n_pairs, 1, _MOST_MERGED)) | 1
@@ -55,7 +67,19 @@ def residual_correlations(check: GroupResiduals | ResidualSpectrum, *, log: bool
 
 @Drawing
 def residual_spectrum(check: ResidualSpectrum) -> Chart:
-    """The residuals' eigenvalues, against the Marchenko-Pastur curve and simulations of the model."""
+    """The residuals' eigenvalues, against the Marchenko-Pastur curve and simulations of the model.
+
+    Returns
+    -------
+    Figure
+        Probability density by eigenvalue of the residuals' correlation matrix, with the largest eigenvalues marked.
+
+    Examples
+    --------
+    >>> check = er.diagnostics.residual_spectrum(er.OrthogonalFactors(1).fit(er.simulate(18, 500)[0]))
+    >>> bool(er.plot.residual_spectrum(check).data[-1].x[0] == check.spectrum["eigenvalue"].max())
+    True
+    """
     [colour], histogram, limit = colours([check.estimator]), check.histogram, float(check.spectrum["high"].iloc[0])
     if len(check.spectrum) < 2 * len(histogram):
         histogram = histogram.reset_index().groupby(np.arange(len(histogram)) // 3).mean().set_index("eigenvalue")

@@ -24,7 +24,19 @@ MATCHED = 10
 def eigenvectors(
     first: Components, second: Components | None = None, count: int = 4, *, names: tuple[str, str] = ("PCA", "HPCA")
 ) -> Chart:
-    """The loadings of the first ``count`` components by group, each overlaid with its match among ``second``."""
+    """The loadings of the first ``count`` components by group, each overlaid with its match among ``second``.
+
+    Returns
+    -------
+    Figure
+        One panel for each component, with the entries of its unit eigenvector by asset.
+
+    Examples
+    --------
+    >>> components = er.pca(er.simulate(18, 500, ragged=False)[0], 4)
+    >>> np.allclose(er.plot.eigenvectors(components).data[1].y, components.vectors["PC2"])
+    True
+    """
     head = first.head(count)
     tables, titles = [head.vectors], titled(head).tolist()
     captions, brief = ([f"<b>{literal(title, most)}</b>" for title in titles] for most in (70, 40))
@@ -85,7 +97,20 @@ def eigenvectors(
 
 @Drawing
 def curve(components: Components, name: str | None = None, count: int = 3) -> Chart:
-    """The first ``count`` components by maturity. Where there are several curves, ``name`` picks one."""
+    """The first ``count`` components by maturity. Where there are several curves, ``name`` picks one.
+
+    Returns
+    -------
+    Figure
+        One line for each component: the entries of its unit eigenvector, by maturity in years or by contract.
+
+    Examples
+    --------
+    >>> moves = np.random.default_rng(0).normal(0, [0.01, 0.002], (200, 2)) @ [[1, 1, 1, 1], [-3, -1, 1, 3]]
+    >>> components = er.pca(pd.DataFrame(moves, columns=["3M", "2Y", "10Y", "30Y"]))
+    >>> er.plot.curve(components).data[0].x.tolist()
+    [0.25, 2.0, 10.0, 30.0]
+    """
     points = maturities(components.head(4).vectors)
     if points is None:
         raise DataError("These assets form no curve that can be recognised. Use plot.eigenvectors.")

@@ -19,28 +19,44 @@ from eigenrisk.portfolio.proxies import Uncovered, cover
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RiskChange(Displayed):
-    """Annualised volatility or, against a benchmark, tracking error: ``before + trading + model == after``."""
+    """Annualised volatility or, against a benchmark, tracking error: ``before + trading + model == after``.
+
+    Figures are decimals, so 0.15 is 15% a year. For changes in levels they are in the data's units a year.
+
+    Examples
+    --------
+    >>> model = er.Sample().fit(er.simulate(6, 500, ragged=False)[0])
+    >>> change = er.risk_change(model, {"TEC01": 1.0}, model, {"TEC01": 0.5, "FIN01": 0.5})
+    >>> change.summary().round(3).to_dict()
+    {'before': 0.26, 'trading': 0.005, 'model': 0.0, 'after': 0.265}
+    """
 
     title: str
+    """The measure and the two dates."""
     before: float
+    """The risk of the earlier weights, by the earlier model."""
     trading: float
     """What the change in weights did, whether by trades or by prices."""
     model: float
     """What the change in forecast did."""
     after: float
+    """The risk of the later weights, by the later model."""
     _by_asset: pd.DataFrame
     notes: tuple[Note, ...]
+    """What was dropped or assumed."""
 
     @property
     def change(self) -> float:
+        """``after`` less ``before``."""
         return self.after - self.before
 
     @property
     def by_asset(self) -> pd.DataFrame:
-        """Both weights, and each asset's part in ``trading`` and in ``model``."""
+        """Assets x ``weight_before``, ``weight_after``, and the annualised parts in ``trading`` and in ``model``."""
         return self._by_asset.copy()
 
     def summary(self) -> pd.Series:
+        """``before``, ``trading``, ``model`` and ``after``, annualised."""
         return pd.Series({name: getattr(self, name) for name in ("before", "trading", "model", "after")}, name="value")
 
     def _display(self) -> tuple[str, pd.DataFrame]:
@@ -58,10 +74,23 @@ def risk_change(
     uncovered: Uncovered = "error",
     groups: Groups | None = None,
 ) -> RiskChange:
-    """Splits the change in risk into what trading did and what the model did.
+    """Split the change in risk into what trading did and what the model did.
 
-    Each part is the average over the two orders in which the changes can be made, so nothing is left over. With
-    ``benchmark`` it is the change in tracking error; ``benchmark_before`` is needed if the benchmark changed too.
+    Each part is the average over the two orders in which the changes can be made (a Shapley value), so nothing is left
+    over. With ``benchmark`` it is the change in tracking error; ``benchmark_before`` is needed if that changed too.
+
+    Returns
+    -------
+    RiskChange
+        The risk before and after, and the two parts, as annualised decimals.
+
+    Examples
+    --------
+    >>> returns, _ = er.simulate(6, 500, ragged=False)
+    >>> calm, stormy = er.Sample().fit(returns), er.Sample().fit(2 * returns)
+    >>> change = er.risk_change(calm, {"TEC01": 1.0}, stormy, {"TEC01": 1.0})
+    >>> change.trading, round(change.model / change.before, 6)
+    (0.0, 1.0)
     """
     if not (isinstance(model_before, RiskModel) and isinstance(model_after, RiskModel)):
         raise SettingError("Give the earlier model and weights, and then the later model and weights.")

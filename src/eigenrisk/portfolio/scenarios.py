@@ -33,15 +33,25 @@ _REDUNDANT = 1e-10
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Stress(Displayed):
-    """The expected outcome of a scenario."""
+    """The expected outcome of a scenario. Moves are decimal returns or, for levels, changes in the data's units.
+
+    Examples
+    --------
+    >>> model = er.Sample().fit(er.simulate(6, 500, ragged=False)[0])
+    >>> outcome = er.stress(model, {"TEC01": 0.5, "FIN01": 0.5}, {"TEC01": -0.1, "FIN01": -0.2})
+    >>> round(outcome.total, 6), outcome.by_asset["contribution"][["TEC01", "FIN01"]].round(6).tolist()
+    (-0.15, [-0.05, -0.1])
+    """
 
     title: str
+    """The scenario and its outcome in one sentence."""
     total: float
     """The portfolio's move."""
     active: float | None
-    """Its move less the benchmark's."""
+    """Its move less the benchmark's; None without a benchmark."""
     _by_asset: pd.DataFrame
     notes: tuple[Note, ...]
+    """What was assumed or capped."""
 
     @property
     def by_asset(self) -> pd.DataFrame:
@@ -72,6 +82,21 @@ def exposures(
         list of names as in `stress`, which a dict gives with None. By default the coarsest groups, or the market.
     benchmark
         Adds the same columns for the active portfolio.
+
+    Returns
+    -------
+    DataFrame
+        Portfolios x ``beta``, ``joint_beta`` and ``correlation``, all pure numbers. With a benchmark, the same follow
+        as ``active_beta`` and so on.
+
+    Examples
+    --------
+    >>> model = er.Sample().fit(er.simulate(6, 500, ragged=False)[0])
+    >>> er.exposures(model, {"TEC01": 0.7, "FIN01": 0.3}, ["TEC01", "FIN01"]).round(2)
+               beta  joint_beta  correlation
+    portfolio
+    TEC01      0.78         0.7         0.85
+    FIN01      0.37         0.3         0.66
     """
     require_model(model)
     if portfolios is None:
@@ -106,6 +131,8 @@ def stress(
 ) -> Stress:
     """The expected move of every holding, given that ``shocks`` all come true.
 
+    This is the conditional stress test of Kupiec (1998): each asset is regressed on the portfolios that are shocked.
+
     Parameters
     ----------
     shocks
@@ -113,6 +140,18 @@ def stress(
         in that order. Groups and the market are equally weighted.
     portfolios
         Further portfolios that can be shocked: a frame of assets x portfolios, or a dict of name to weights.
+
+    Returns
+    -------
+    Stress
+        The move of the portfolio and of each asset, in the unit and over the horizon of ``shocks``: decimal returns
+        or, for levels, changes in the data's units.
+
+    Examples
+    --------
+    >>> model = er.Sample().fit(*er.simulate(6, 500, ragged=False))
+    >>> print(er.stress(model, {"FIN01": 1.0}, {"Technology": -0.1}).title)
+    If Technology moves -10.00%, the portfolio is expected to move -3.21%
     """
     require_model(model)
     if not isinstance(shocks, Mapping | pd.Series):

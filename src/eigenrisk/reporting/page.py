@@ -35,10 +35,24 @@ from eigenrisk.writing import require_ending, whole_file
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
+    """One HTML page that needs no other file, and no network.
+
+    Examples
+    --------
+    >>> page = er.report(er.simulate(8, 200)[0], backtest=False, title="Eight stocks")
+    >>> page.save("report.html")
+    >>> "<h1>Eight stocks</h1>" in Path("report.html").read_text(encoding="utf-8")
+    True
+    """
+
     title: str
+    """The heading."""
     scope: str
+    """A sentence on the assets and dates covered."""
     notice: str
+    """The highlighted line under the heading, or an empty string."""
     sections: Sequence[Section]
+    """The page's content, in order."""
     notes: tuple[Note, ...]
     """How the inputs were read, and whatever was dropped or assumed."""
 
@@ -49,15 +63,16 @@ class Report:
 
     @cached_property
     def html(self) -> str:
+        """The whole page as text."""
         return render({**vars(self), "version": __version__})
 
     @property
     def content(self) -> bytes:
-        """The file's bytes."""
+        """The file's bytes, in UTF-8."""
         return self.html.encode("utf-8", "replace")
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the page, whole or not at all."""
+        """Write the page to an ``.html`` file, whole or not at all. Returns nothing."""
         require_ending(path, "a report is written as HTML", ".html", ".htm")
         with whole_file(path) as draft:
             draft.write_bytes(self.content)
@@ -109,6 +124,18 @@ def report(
         What the page gives as the way to make it again. By default, this call.
     progress
         A function of (step, done, total), where a total of 0 is unknown.
+
+    Returns
+    -------
+    Report
+        The page, to ``save``, and its main ``answers`` as sentences. It shows risks in percent a year or, for levels,
+        in the data's units a year.
+
+    Examples
+    --------
+    >>> returns, groups = er.simulate(8, 200, ragged=False)
+    >>> list(er.report(returns, groups, {"TEC01": 0.6, "FIN01": 0.4}, backtest=False).answers)
+    ['Portfolio risk', 'Market drivers', 'Data']
     """
     if benchmark is not None and holdings is None:
         raise SettingError("A benchmark needs holdings to compare with it. Give both, or give it as the holdings.")
