@@ -134,14 +134,14 @@ def sweep(
     ({1: 0.181, 3: 0.173}, {'n_factors': 3})
     """
     base = candidate(estimator)
-    points = _points(grid, _settings_of(base))
+    points = {_label(point): point for point in _points(grid, _settings_of(base))}
     panel, common = Options.of(options).examined(returns)
     # Combinations that differ in the estimator alone share their windows, and so one plan.
     line_ups: dict[tuple[tuple[str, Any], ...], dict[str, Candidate]] = {}
-    for point in points:
+    for label, point in points.items():
         shared = {name: value for name, value in point.items() if name in _OF_THE_RUN + _OF_THE_PORTFOLIO}
         own = {name: value for name, value in point.items() if name not in shared}
-        line_ups.setdefault(tuple(shared.items()), {})[_label(point)] = _with(base, own)
+        line_ups.setdefault(tuple(shared.items()), {})[label] = _with(base, own)
     variants = [_varied(common, dict(shared)) for shared in line_ups]
     earliest = max(int(each.schedule().cuts(panel.dates)[0]) for each in variants)
     plans = [Plan.of(panel, named, each, earliest) for named, each in zip(line_ups.values(), variants, strict=True)]
@@ -150,8 +150,7 @@ def sweep(
     runs = run(plans, n_jobs, scheduler, progress)
     require_a_result(runs)
     first, *_ = backtests = [Backtest(*each) for each in zip(plans, runs, strict=True)]
-    labelled = {_label(point): point for point in points}
-    return Sweep(name_of(base), tuple(grid), first.measure, first.additive, labelled, backtests)
+    return Sweep(name_of(base), tuple(grid), first.measure, first.additive, points, backtests)
 
 
 def _points(grid: Mapping[str, Iterable[Hashable]], own: list[str]) -> list[Point]:

@@ -93,8 +93,12 @@ class Eigenportfolios(TransformerMixin, TakesGaps):  # type: ignore[misc]
 
     Parameters
     ----------
+    n_components
+        How many to keep. By default, all that have any variance.
     method
         ``"pca"`` or ``"hpca"``, both on the correlation matrix. HPCA clusters the columns if there are no ``groups``.
+    groups, periods_per_year, check_returns
+        As for `RiskCovariance`.
 
     Examples
     --------
