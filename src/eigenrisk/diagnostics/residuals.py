@@ -9,7 +9,7 @@ from scipy import special
 
 from eigenrisk.data.names import name_order
 from eigenrisk.diagnostics.null import simulations
-from eigenrisk.diagnostics.pairs import Correlations, affordable, correlations, unit_length, varying
+from eigenrisk.diagnostics.pairs import Correlations, correlations, subsample, unit_length, varying
 from eigenrisk.display import Displayed
 from eigenrisk.errors import DataError, require_count
 from eigenrisk.findings import Note, counted
@@ -29,10 +29,19 @@ _BINS = 60
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ResidualSpectrum(Displayed):
-    """The correlation matrix of what a model's first ``n_factors`` eigenportfolios leave."""
+    """The correlation matrix of what a model's first ``n_factors`` eigenportfolios leave.
+
+    Examples
+    --------
+    >>> check = er.diagnostics.residual_spectrum(er.OrthogonalFactors(2).fit(er.simulate(18, 500)[0]), 2)
+    >>> check.residuals.shape[1] - len(check.spectrum)  # each factor takes one dimension
+    2
+    """
 
     estimator: str
+    """The name of the model's estimator."""
     n_factors: int
+    """How many eigenportfolios were regressed out."""
     spectrum: pd.DataFrame
     """By rank: the ``eigenvalue``, the simulations' ``null`` mean, and their band from ``low`` to ``high``."""
     histogram: pd.DataFrame
@@ -40,12 +49,15 @@ class ResidualSpectrum(Displayed):
     marchenko_pastur: pd.Series
     """The density for pure noise, by eigenvalue. It is for the eye; the verdict comes from the null."""
     edge: float
-    """The top of that curve."""
+    """The top of that curve, as an eigenvalue."""
     correlations: Correlations
+    """The distribution of the correlations between residuals."""
     residuals: pd.DataFrame
     """Dates x assets, in units of each asset's volatility. Gaps are filled in, as they are for every estimator."""
     n_simulations: int
+    """How many histories the null rests on."""
     notes: tuple[Note, ...] = ()
+    """What was dropped or assumed."""
 
     @property
     def n_above(self) -> int:
@@ -54,10 +66,12 @@ class ResidualSpectrum(Displayed):
 
     @property
     def holds(self) -> bool:
+        """Whether no eigenvalue exceeds the largest that the model would give."""
         return not self.n_above
 
     @property
     def verdict(self) -> str:
+        """One sentence on whether a factor is missing."""
         top = self.spectrum.iloc[0]
         facts = (
             f"After {counted(self.n_factors, 'factor')} of {self.estimator}, the largest residual eigenvalue is "
@@ -68,7 +82,7 @@ class ResidualSpectrum(Displayed):
         return f"{facts}: the residuals hold {counted(self.n_above, 'direction')} with more risk than the model gives."
 
     def correlation(self) -> pd.DataFrame:
-        """Assets x assets."""
+        """Assets x assets: the correlations of the residuals."""
         assets = self.residuals.columns
         require_room(len(assets) ** 2, f"A dense matrix of {len(assets):,} assets", "Take a part of .residuals.")
         unit = unit_length(self.residuals.to_numpy())
@@ -90,12 +104,26 @@ def residual_spectrum(
         has factors.
     n_simulations
         By default from 6 to 40: the more, the smaller the universe.
+
+    Returns
+    -------
+    ResidualSpectrum
+        The eigenvalues of the residuals' correlation matrix, which sum to the number of assets, with a 99% band for
+        each from the simulations.
+
+    Examples
+    --------
+    One factor is too few for a market with five sectors.
+
+    >>> model = er.OrthogonalFactors(1).fit(er.simulate(50, 500, ragged=False)[0])
+    >>> er.diagnostics.residual_spectrum(model).holds
+    False
     """
     require_model(model)
     require_count("seed", seed, 0)
     order, z = name_order(model.assets), model.standardised.z
     portfolios = _eigenportfolios(model, n_factors)[order]
-    (residuals, leverage), count = _regressed(z[:, order], portfolios), portfolios.shape[1]
+    (residuals, leverage), count = _ols_residuals(z[:, order], portfolios), portfolios.shape[1]
     keep, exact = varying(residuals, model.assets[order], "that the factors explain in full")
     if keep.sum() < 2:
         raise DataError(f"These returns leave no residuals after {counted(count, 'factor')}. Give a smaller n_factors.")
@@ -107,27 +135,26 @@ def residual_spectrum(
         work = unit.size * len(values) + 4 * len(values) ** 3
         n_simulations = int(np.clip(_WORK / work, _FEWEST_SIMULATIONS, _MOST_SIMULATIONS))
     require_count("n_simulations", n_simulations, 3)
-    # The fit leans toward turbulent dates, and so hides part of their residuals.
+    # Least squares shrinks the residuals of dates with high leverage. Dividing by 1 - leverage undoes that (HC3).
     shocks = unit_length(unit / np.maximum(1 - leverage, 0.1)[:, None])
     observed = ~np.isnan(model.history.values)[:, order]
     histories = simulations(model.structure.correlation().subset(order), shocks, np.flatnonzero(keep), observed, seed)
-    simulated = (_regressed(history, portfolios)[0] for history in islice(histories, n_simulations))
+    simulated = (_ols_residuals(history, portfolios)[0] for history in islice(histories, n_simulations))
     kept = (left if keep.all() else left[:, keep] for left in simulated)
     null = np.array([gram_eigenvalues(unit_length(left, out=left))[: len(values)] for left in kept])
 
-    drawn, sampling = affordable(len(assets))
+    drawn, sampling = subsample(len(assets))
     notes = [*exact, *sampling]
     if model.structure.n_core >= min(len(order), len(z) - 1) * 0.9:
-        notes.append(
-            Note("full_rank", "This model keeps nearly every direction of its sample, so only a backtest can fault it.")
-        )
+        words = "This model keeps nearly every direction of its sample, so only a backtest can fault it."
+        notes.append(Note("full_rank", words))
     ratio = (len(order) - count) / degrees
     variance = len(assets) / (len(order) - count)
     points, density = marchenko_pastur(ratio, variance)
     return ResidualSpectrum(
         model.estimator,
         count,
-        _bands(values, null),
+        _prediction_intervals(values, null),
         _histogram(values, null),
         pd.Series(density, pd.Index(points, name="eigenvalue"), name="density"),
         float(noise_edge(variance, ratio)),
@@ -159,18 +186,18 @@ def _eigenportfolios(model: RiskModel, n_factors: int | None) -> Floats:
     return components.vectors.to_numpy()
 
 
-def _regressed(z: Floats, portfolios: Floats) -> tuple[Floats, Floats]:
+def _ols_residuals(z: Floats, portfolios: Floats) -> tuple[Floats, Floats]:
     """Residuals, and each date's leverage. The fit is joint, since a model's eigenportfolios correlate in sample."""
     basis = np.linalg.qr(z @ portfolios)[0]
     fitted = (z.T @ basis @ basis.T).T  # in the layout of z
     return np.subtract(z, fitted, out=fitted), np.einsum("ij,ij->i", basis, basis)
 
 
-def _bands(values: Floats, null: Floats) -> pd.DataFrame:
+def _prediction_intervals(values: Floats, null: Floats) -> pd.DataFrame:
     """Student's prediction interval for one more simulation, which reaches further than a few draws' own range."""
     count, mean = len(null), null.mean(axis=0)
-    reach = special.stdtrit(count - 1, _CONFIDENCE) * np.sqrt(1 + 1 / count) * null.std(axis=0, ddof=1)
-    columns = {"eigenvalue": values, "null": mean, "low": np.maximum(mean - reach, 0), "high": mean + reach}
+    half_width = special.stdtrit(count - 1, _CONFIDENCE) * np.sqrt(1 + 1 / count) * null.std(axis=0, ddof=1)
+    columns = {"eigenvalue": values, "null": mean, "low": np.maximum(mean - half_width, 0), "high": mean + half_width}
     return pd.DataFrame(columns, pd.RangeIndex(1, len(values) + 1, name="rank"))
 
 

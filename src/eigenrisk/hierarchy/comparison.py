@@ -16,11 +16,20 @@ from eigenrisk.hierarchy.tables import clean_groups
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GroupComparison(Displayed):
-    """Two partitions of the assets that both label."""
+    """Two partitions of the assets that both label.
+
+    Examples
+    --------
+    >>> sectors = {"A": "Oil", "B": "Oil", "C": "Oil", "D": "Banks", "E": "Banks"}
+    >>> comparison = er.compare_groups(sectors, sectors | {"C": "Banks"})
+    >>> comparison.disagreements.index.tolist(), comparison.flows["assets"].tolist()
+    (['C'], [2, 2, 1])
+    """
 
     labels: pd.DataFrame
     """Each asset's group in ``first`` and in ``second``."""
     notes: tuple[Note, ...] = ()
+    """On the assets that only one side labels."""
 
     @property
     def flows(self) -> pd.DataFrame:
@@ -32,13 +41,13 @@ class GroupComparison(Displayed):
     def adjusted_rand(self) -> float:
         """1 for the same partition, and 0 for no more agreement than chance gives (Hubert and Arabie, 1985)."""
         both, first, second = (_pairs(self.labels.groupby(key).size()) for key in (["first", "second"], *self.labels))
-        chance = first * second / max(len(self.labels) * (len(self.labels) - 1) / 2, 1)
+        expected = first * second / max(len(self.labels) * (len(self.labels) - 1) / 2, 1)
         most = (first + second) / 2
-        return (both - chance) / (most - chance) if most > chance else 1.0
+        return (both - expected) / (most - expected) if most > expected else 1.0
 
     @property
     def disagreements(self) -> pd.DataFrame:
-        """The assets that part from the main flow of both their groups.
+        """The rows of ``labels`` for the assets that part from the main flow of both their groups.
 
         A group that the other side only splits up, or merges whole into a larger one, has none.
         """
@@ -47,15 +56,14 @@ class GroupComparison(Displayed):
         for side in ("first", "second"):
             largest = flows == flows.groupby(side).transform("max")
             main |= largest & (largest.groupby(side).transform("sum") == 1)
-        astray = self.labels[~main.reindex(pd.MultiIndex.from_frame(self.labels)).to_numpy()]
-        return astray.sort_index(key=lambda names: names.astype(str))
+        apart = self.labels[~main.reindex(pd.MultiIndex.from_frame(self.labels)).to_numpy()]
+        return apart.sort_index(key=lambda names: names.astype(str))
 
     @property
     def verdict(self) -> str:
+        """One sentence on how far the two agree."""
         index = self.adjusted_rand
-        how = next(
-            (words for least, words in ((1, "fully"), (0.7, "closely"), (0.3, "in part")) if index >= least), "little"
-        )
+        how = "fully" if index >= 1 else "closely" if index >= 0.7 else "in part" if index >= 0.3 else "little"
         return (
             f"The two groupings agree {how}: the adjusted Rand index is {index:.2f}, and they disagree on "
             f"{len(self.disagreements):,} of {counted(len(self.labels), 'asset')}."
@@ -69,6 +77,16 @@ def compare_groups(first: Groups, second: Groups, *, levels: tuple[Hashable, Has
     """Compare two groups frames, Series or dicts, such as sectors and clusters.
 
     ``levels`` picks a column of each, by name or position. By default, the coarsest.
+
+    Returns
+    -------
+    GroupComparison
+        The adjusted Rand index, the numbers of assets that groups share, and the assets on which they disagree.
+
+    Examples
+    --------
+    >>> er.compare_groups({"A": "Oil", "B": "Oil", "C": "Banks"}, {"A": 1, "B": 1, "C": 2}).adjusted_rand
+    1.0
     """
     from_first, from_second = levels if isinstance(levels, tuple | list) and len(levels) == 2 else (levels, levels)
     left, right = _labels(first, from_first), _labels(second, from_second)

@@ -1,5 +1,6 @@
 """A covariance estimator and a prior for skfolio. Assets that a model leaves out are NaN: not investable."""
 
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -9,8 +10,6 @@ from sklearn.utils.validation import validate_data
 from eigenrisk.data.examination import examine
 from eigenrisk.data.frames import Frame
 from eigenrisk.data.panel import UNDATED, Returns
-from eigenrisk.estimators.base import Estimator
-from eigenrisk.hierarchy.levels import Groups
 from eigenrisk.interop.fitting import FitsModel, widened
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.model.factors import NamedFactors
@@ -22,22 +21,28 @@ except ImportError as error:
     raise ImportError('These adapters need skfolio 1.15 or later: pip install "eigenrisk[skfolio]"') from error
 
 
+@dataclass(eq=False, repr=False)
 class RiskCovariance(FitsModel, BaseCovariance):  # type: ignore[misc]
     """For ``EmpiricalPrior(covariance_estimator=...)`` and the like. ``model_`` is the fitted ``RiskModel``.
 
     ``estimator`` is one of eigenrisk's, by default the default model. The other arguments are those of its ``fit``.
+    ``covariance_`` and ``location_`` are of decimal returns per period.
+
+    Examples
+    --------
+    >>> from skfolio.optimization import MeanRisk
+    >>> from skfolio.prior import EmpiricalPrior
+    >>> returns, _ = er.simulate(6, 500, ragged=False)
+    >>> prior = EmpiricalPrior(covariance_estimator=RiskCovariance(er.HPCA()))
+    >>> weights = MeanRisk(prior_estimator=prior).fit(returns).weights_
+    >>> np.allclose(weights, er.min_variance(er.HPCA().fit(returns), long_only=True), atol=1e-3)
+    True
     """
 
     assume_centered = False
 
-    def __init__(
-        self, estimator: Estimator | None = None, groups: Groups | None = None, periods_per_year: float | None = None
-    ) -> None:
-        self.estimator = estimator
-        self.groups = groups
-        self.periods_per_year = periods_per_year
-
     def fit(self, X: Returns, y: Frame | None = None) -> Self:
+        """Fit to dates x assets of decimal returns, and return this estimator. ``y`` is ignored."""
         size = validate_data(self, X, ensure_all_finite="allow-nan").shape[1]
         self.model_, covered = self._fit_model(examine(X, self.periods_per_year, undated=UNDATED))
         self.location_ = widened(self.model_.standardised.mean, covered, size)
@@ -45,8 +50,11 @@ class RiskCovariance(FitsModel, BaseCovariance):  # type: ignore[misc]
         return self
 
 
+@dataclass(eq=False, repr=False)
 class RiskPrior(FitsModel, BasePrior):  # type: ignore[misc]
     """A prior with its factor model filled in, so that ``linear_constraints`` can name factors.
+
+    ``return_distribution_`` is of decimal returns per period, and ``model_`` is the fitted ``RiskModel``.
 
     Parameters
     ----------
@@ -56,23 +64,19 @@ class RiskPrior(FitsModel, BasePrior):  # type: ignore[misc]
         One of skfolio's estimators of expected returns. By default, each asset's mean.
     factor_prefix
         Goes before each factor's name. skfolio refuses a factor that has the name of a group or an asset.
+
+    Examples
+    --------
+    >>> prior = RiskPrior(er.OrthogonalFactors(2)).fit(er.simulate(6, 500, ragged=False)[0])
+    >>> prior.return_distribution_.factor_model.loading_matrix.shape
+    (6, 2)
     """
 
-    def __init__(
-        self,
-        estimator: Estimator | None = None,
-        groups: Groups | None = None,
-        periods_per_year: float | None = None,
-        mu_estimator: BaseMu | None = None,
-        factor_prefix: str = "",
-    ) -> None:
-        self.estimator = estimator
-        self.groups = groups
-        self.periods_per_year = periods_per_year
-        self.mu_estimator = mu_estimator
-        self.factor_prefix = factor_prefix
+    mu_estimator: BaseMu | None = None
+    factor_prefix: str = ""
 
     def fit(self, X: Returns, y: Frame | None = None) -> Self:
+        """Fit to dates x assets of decimal returns, and return this prior. ``y`` is ignored."""
         size = validate_data(self, X, ensure_all_finite="allow-nan").shape[1]
         panel = examine(X, self.periods_per_year, undated=UNDATED)
         model, covered = self._fit_model(panel)

@@ -1,6 +1,8 @@
 """A covariance estimator and a transformer for scikit-learn."""
 
 import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -14,7 +16,6 @@ from eigenrisk.data.examination import examine
 from eigenrisk.data.frames import Frame
 from eigenrisk.data.panel import UNDATED, Panel, Returns
 from eigenrisk.errors import DataError, require_choice
-from eigenrisk.estimators.base import Estimator
 from eigenrisk.estimators.hpca import HPCA
 from eigenrisk.findings import listing
 from eigenrisk.hierarchy.levels import Groups
@@ -23,8 +24,11 @@ from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.density import log_density
 
 
+@dataclass(eq=False, repr=False)
 class RiskCovariance(FitsModel, EmpiricalCovariance):  # type: ignore[misc]
     """Any of eigenrisk's estimators as a scikit-learn covariance. ``model_`` is the fitted ``RiskModel``.
+
+    ``covariance_`` and ``location_`` are per period, in the units of the data.
 
     Parameters
     ----------
@@ -36,21 +40,18 @@ class RiskCovariance(FitsModel, EmpiricalCovariance):  # type: ignore[misc]
         By default told from the dates.
     check_returns
         Whether a dated frame must hold decimal returns. Turn it off for other numbers, such as a scaler's output.
+
+    Examples
+    --------
+    >>> returns, _ = er.simulate(6, 500, ragged=False)
+    >>> np.allclose(RiskCovariance(er.Sample()).fit(returns).covariance_, returns.cov())
+    True
     """
 
-    def __init__(
-        self,
-        estimator: Estimator | None = None,
-        groups: Groups | None = None,
-        periods_per_year: float | None = None,
-        check_returns: bool = True,
-    ) -> None:
-        self.estimator = estimator
-        self.groups = groups
-        self.periods_per_year = periods_per_year
-        self.check_returns = check_returns
+    check_returns: bool = True
 
     def fit(self, X: Returns, y: Frame | None = None) -> Self:
+        """Fit to dates x assets, and return this estimator. ``y`` is ignored."""
         panel = _panel(self, X)
         model, _ = self._fit_model(panel)
         if len(left_out := panel.assets.difference(model.assets, sort=False)):
@@ -63,25 +64,28 @@ class RiskCovariance(FitsModel, EmpiricalCovariance):  # type: ignore[misc]
 
     @property
     def precision_(self) -> Floats:
+        """The inverse of ``covariance_``."""
         return self.model_.solve(np.eye(len(self.location_)))
 
     def get_precision(self) -> Floats:
+        """The inverse of ``covariance_``."""
         return self.precision_
 
     def mahalanobis(self, X: Returns) -> Floats:
-        """The squared distance of each row from the mean."""
+        """The squared Mahalanobis distance of each row from the mean, a pure number."""
         check_is_fitted(self)
         centred = (validate_data(self, X, reset=False, dtype=np.float64) - self.location_).T
         return np.asarray((centred * self.model_.solve(centred)).sum(axis=0))
 
     def score(self, X_test: Returns, y: Frame | None = None) -> float:
-        """The mean Gaussian log-likelihood of the rows. A row with gaps is scored on the columns that it has."""
+        """The mean Gaussian log-likelihood of the rows, in nats. A row with gaps is scored on the columns it has."""
         check_is_fitted(self)
         centred = _values(self, X_test) - self.location_
         self.model_.solve(self.location_)  # says why, if it is singular
         return log_density(self.model_.structure, np.nan_to_num(centred), ~np.isnan(centred)) / len(centred)
 
 
+@dataclass(eq=False, repr=False)
 class Eigenportfolios(TransformerMixin, TakesGaps):  # type: ignore[misc]
     """Turns returns into the centred scores of their leading components, whose variances are the eigenvalues.
 
@@ -89,25 +93,29 @@ class Eigenportfolios(TransformerMixin, TakesGaps):  # type: ignore[misc]
 
     Parameters
     ----------
+    n_components
+        How many to keep. By default, all that have any variance.
     method
         ``"pca"`` or ``"hpca"``, both on the correlation matrix. HPCA clusters the columns if there are no ``groups``.
+    groups, periods_per_year, check_returns
+        As for `RiskCovariance`.
+
+    Examples
+    --------
+    >>> returns, _ = er.simulate(6, 500, ragged=False)
+    >>> scores = (transformer := Eigenportfolios(2)).fit_transform(returns)
+    >>> scores.shape, np.allclose(scores.var(axis=0, ddof=1), transformer.explained_variance_)
+    ((500, 2), True)
     """
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        method: str = "pca",
-        groups: Groups | None = None,
-        periods_per_year: float | None = None,
-        check_returns: bool = True,
-    ) -> None:
-        self.n_components = n_components
-        self.method = method
-        self.groups = groups
-        self.periods_per_year = periods_per_year
-        self.check_returns = check_returns
+    n_components: int | None = None
+    method: str = "pca"
+    groups: Groups | None = None
+    periods_per_year: float | None = None
+    check_returns: bool = True
 
     def fit(self, X: Returns, y: Frame | None = None) -> Self:
+        """Find the components of dates x assets, and return this transformer. ``y`` is ignored."""
         require_choice("method", self.method, ("pca", "hpca"))
         panel = _panel(self, X)
         if self.method == "pca":
@@ -120,38 +128,37 @@ class Eigenportfolios(TransformerMixin, TakesGaps):  # type: ignore[misc]
         self.components_ = found.vectors.reindex(panel.assets, fill_value=0).to_numpy().T
         self.scale_ = pd.Series(found.scale, found.history.assets).reindex(panel.assets, fill_value=1).to_numpy()
         self.mean_ = panel.frame().mean().fillna(0).to_numpy()
-        self.explained_variance_, self.explained_variance_ratio_ = (
-            found.eigenvalues.to_numpy(),
-            found.explained.to_numpy(),
-        )
+        self.explained_variance_ = found.eigenvalues.to_numpy()
+        self.explained_variance_ratio_ = found.explained.to_numpy()
         return self
 
     def transform(self, X: Returns) -> Floats:
+        """Dates x components of scores, in units of the assets' standard deviations."""
         check_is_fitted(self)
         return np.asarray(np.nan_to_num((_values(self, X) - self.mean_) / self.scale_) @ self.components_.T)
 
     def inverse_transform(self, X: Returns) -> Floats:
-        """The part of the returns that the components explain."""
+        """From scores, dates x assets of the part of the returns that they explain, in the units of the data."""
         check_is_fitted(self)
         return np.asarray(check_array(X) @ self.components_ * self.scale_ + self.mean_)
 
-    def get_feature_names_out(self, input_features: object = None) -> np.typing.NDArray[np.object_]:
+    def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> np.typing.NDArray[np.object_]:
+        """An array of ``PC1``, ``PC2`` and so on."""
         check_is_fitted(self)
         _check_feature_names_in(self, input_features)
         return self.result_.names.to_numpy(dtype=object)
 
 
-def _values(adapter: BaseEstimator, X: Returns, **options: object) -> Floats:
-    options = {"reset": False, **options}
+def _values(adapter: BaseEstimator, X: Returns, fitting: bool = False) -> Floats:
+    options = {"reset": fitting, "ensure_min_samples": 3 if fitting else 1}
     return np.asarray(validate_data(adapter, X, dtype=np.float64, ensure_all_finite="allow-nan", **options))
 
 
 def _panel(adapter: RiskCovariance | Eigenportfolios, X: Returns) -> Panel:
     """Pipelines pass on numbers of any kind, so only a dated frame is taken for returns and checked as such."""
-    values = _values(adapter, X, reset=True, ensure_min_samples=3)
+    values = _values(adapter, X, fitting=True)
     if adapter.check_returns and isinstance(X, pd.DataFrame) and isinstance(X.index, pd.DatetimeIndex | pd.PeriodIndex):
         return examine(X, adapter.periods_per_year, undated=UNDATED)
     names = X.columns if isinstance(X, pd.DataFrame) else getattr(adapter, "feature_names_in_", range(values.shape[1]))
-    return Panel(
-        values, pd.RangeIndex(len(values)), pd.Index(names), adapter.periods_per_year or UNDATED, additive=True
-    )
+    rows = pd.RangeIndex(len(values))
+    return Panel(values, rows, pd.Index(names), adapter.periods_per_year or UNDATED, additive=True)

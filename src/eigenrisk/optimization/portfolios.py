@@ -24,8 +24,19 @@ def min_variance(model: RiskModel, **constraints: Unpack[Constraints]) -> pd.Ser
 
     The keywords are ``long_only``, ``max_weight``, ``min_weight``, ``group_bounds``, ``factor_bounds``,
     ``max_leverage``, and ``max_turnover`` with ``current``.
+
+    Returns
+    -------
+    Series
+        Weights by asset, as fractions that sum to one.
+
+    Examples
+    --------
+    >>> model = er.Sample().fit(er.simulate(6, 500, ragged=False)[0])
+    >>> er.min_variance(model, long_only=True, max_weight=0.25).round(2).tolist()
+    [0.17, 0.05, 0.09, 0.25, 0.25, 0.19]
     """
-    return _labelled(model, optimal_weights(model, bounds_on(model, constraints)))
+    return pd.Series(optimal_weights(model, bounds_on(model, constraints)), model.assets, name="weight")
 
 
 def min_tracking_error(
@@ -39,13 +50,25 @@ def min_tracking_error(
     """The weights that follow ``benchmark``, a Series or dict by asset, most closely. Keywords as in `min_variance`.
 
     ``uncovered`` and ``groups`` are as in `risk`, for the benchmark's members outside the model. They are never bought.
+
+    Returns
+    -------
+    Series
+        Weights by asset, as fractions that sum to one.
+
+    Examples
+    --------
+    >>> model = er.Sample().fit(er.simulate(6, 500, ragged=False)[0])
+    >>> weights = er.min_tracking_error(model, {"TEC01": 0.5, "FIN01": 0.5}, max_weight=0.35)
+    >>> weights[["TEC01", "FIN01"]].round(6).tolist()
+    [0.35, 0.35]
     """
     bounds, size = bounds_on(model, constraints), len(model.assets)
     if benchmark is None:
         raise DataError("min_tracking_error needs the benchmark's weights. Without a benchmark, use min_variance.")
     wider, books = cover(model, {"benchmark": benchmark}, uncovered, groups)
     found = optimal_weights(wider, bounds.barring(len(wider.assets) - size), books["benchmark"].weights)
-    weights = _labelled(model, found[:size])
+    weights = pd.Series(found[:size], model.assets, name="weight")
     if notes := books["benchmark"].notes:
         Record(notes=notes).attach(weights)
     return weights
@@ -55,9 +78,22 @@ def max_sharpe(model: RiskModel, expected_returns: ByAsset, **constraints: Unpac
     """The weights with the most expected return for their volatility. Keywords as in `min_variance`.
 
     ``expected_returns`` is a Series or dict with every asset's return in excess of cash, over any one horizon.
+
+    Returns
+    -------
+    Series
+        Weights by asset, as fractions that sum to one.
+
+    Examples
+    --------
+    Where all assets have the same expected return, these are the weights of least variance.
+
+    >>> model = er.Sample().fit(er.simulate(6, 500, ragged=False)[0])
+    >>> np.allclose(er.max_sharpe(model, dict.fromkeys(model.assets, 0.05)), er.min_variance(model))
+    True
     """
-    bounds = bounds_on(model, constraints)
-    return _labelled(model, optimal_weights(model, bounds, expected_returns=_gains(expected_returns, model.assets)))
+    bounds, alphas = bounds_on(model, constraints), _expected_returns(expected_returns, model.assets)
+    return pd.Series(optimal_weights(model, bounds, expected_returns=alphas), model.assets, name="weight")
 
 
 def bounds_on(model: RiskModel, constraints: Constraints) -> Bounds:
@@ -72,25 +108,19 @@ def optimal_weights(
         return solve(Problem(model.structure, bounds, benchmark, expected_returns))
 
 
-def _gains(expected_returns: ByAsset, assets: pd.Index) -> Floats:
+def _expected_returns(expected_returns: ByAsset, assets: pd.Index) -> Floats:
     """In the order of ``assets``. Forecasts for other assets do no harm."""
     given = numbers_by_asset(expected_returns, assets, "The expected returns")
     if given.index.has_duplicates:
-        raise DataError(
-            t"There are two expected returns for {given.index[given.index.duplicated()]:assets}. Keep one.",
-            code="repeated_asset",
-        )
-    gains: Floats = np.append(given.to_numpy(), np.nan)[match_names(assets, given.index)]
-    if len(missing := assets[~np.isfinite(gains)]):
+        repeated = given.index[given.index.duplicated()]
+        raise DataError(t"There are two expected returns for {repeated:assets}. Keep one.", code="repeated_asset")
+    ordered: Floats = np.append(given.to_numpy(), np.nan)[match_names(assets, given.index)]
+    if len(missing := assets[~np.isfinite(ordered)]):
         raise DataError(
             t"There is no expected return for {missing:count}: {missing:assets}. "
             t"Give one for each, or leave them out with model.subset.",
             code="uncovered",
         )
-    if not gains.any():
+    if not ordered.any():
         raise DataError("Every expected return is zero, so no portfolio has a highest Sharpe ratio. Use min_variance.")
-    return gains
-
-
-def _labelled(model: RiskModel, weights: Floats) -> pd.Series:
-    return pd.Series(weights, model.assets, name="weight")
+    return ordered

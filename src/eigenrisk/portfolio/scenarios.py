@@ -33,15 +33,25 @@ _REDUNDANT = 1e-10
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Stress(Displayed):
-    """The expected outcome of a scenario."""
+    """The expected outcome of a scenario. Moves are decimal returns or, for levels, changes in the data's units.
+
+    Examples
+    --------
+    >>> model = er.Sample().fit(er.simulate(6, 500, ragged=False)[0])
+    >>> outcome = er.stress(model, {"TEC01": 0.5, "FIN01": 0.5}, {"TEC01": -0.1, "FIN01": -0.2})
+    >>> round(outcome.total, 6), outcome.by_asset["contribution"][["TEC01", "FIN01"]].round(6).tolist()
+    (-0.15, [-0.05, -0.1])
+    """
 
     title: str
+    """The scenario and its outcome in one sentence."""
     total: float
     """The portfolio's move."""
     active: float | None
-    """Its move less the benchmark's."""
+    """Its move less the benchmark's; None without a benchmark."""
     _by_asset: pd.DataFrame
     notes: tuple[Note, ...]
+    """What was assumed or capped."""
 
     @property
     def by_asset(self) -> pd.DataFrame:
@@ -72,6 +82,21 @@ def exposures(
         list of names as in `stress`, which a dict gives with None. By default the coarsest groups, or the market.
     benchmark
         Adds the same columns for the active portfolio.
+
+    Returns
+    -------
+    DataFrame
+        Portfolios x ``beta``, ``joint_beta`` and ``correlation``, all pure numbers. With a benchmark, the same follow
+        as ``active_beta`` and so on.
+
+    Examples
+    --------
+    >>> model = er.Sample().fit(er.simulate(6, 500, ragged=False)[0])
+    >>> er.exposures(model, {"TEC01": 0.7, "FIN01": 0.3}, ["TEC01", "FIN01"]).round(2)
+               beta  joint_beta  correlation
+    portfolio
+    TEC01      0.78         0.7         0.85
+    FIN01      0.37         0.3         0.66
     """
     require_model(model)
     if portfolios is None:
@@ -81,16 +106,16 @@ def exposures(
         named = dict.fromkeys([portfolios] if isinstance(portfolios, str) else portfolios)
     else:
         named = _by_name(portfolios)
-    scene = _Scene(model, weights, benchmark, named, uncovered, groups)
+    regression = _Regression(model, weights, benchmark, named, uncovered, groups)
     columns = {}
-    for prefix, held in scene.held.items():
-        covariance = held @ scene.covariances
-        spread = np.sqrt(scene.model.structure.variance(held)) or np.inf
-        columns[f"{prefix}beta"] = covariance / scene.scale**2
-        columns[f"{prefix}joint_beta"] = np.where(scene.redundant, np.nan, scene.solve(covariance))
-        columns[f"{prefix}correlation"] = np.clip(covariance / scene.scale / spread, -1, 1)
+    for prefix, held in regression.held.items():
+        covariance = held @ regression.covariances
+        volatility = np.sqrt(regression.model.structure.variance(held)) or np.inf
+        columns[f"{prefix}beta"] = covariance / regression.volatilities**2
+        columns[f"{prefix}joint_beta"] = np.where(regression.redundant, np.nan, regression.solve(covariance))
+        columns[f"{prefix}correlation"] = np.clip(covariance / regression.volatilities / volatility, -1, 1)
     table = pd.DataFrame(columns, pd.Index(list(named), name="portfolio"))
-    Record(notes=tuple(scene.notes)).attach(table)
+    Record(notes=tuple(regression.notes)).attach(table)
     return table
 
 
@@ -106,6 +131,8 @@ def stress(
 ) -> Stress:
     """The expected move of every holding, given that ``shocks`` all come true.
 
+    This is the conditional stress test of Kupiec (1998): each asset is regressed on the portfolios that are shocked.
+
     Parameters
     ----------
     shocks
@@ -113,6 +140,18 @@ def stress(
         in that order. Groups and the market are equally weighted.
     portfolios
         Further portfolios that can be shocked: a frame of assets x portfolios, or a dict of name to weights.
+
+    Returns
+    -------
+    Stress
+        The move of the portfolio and of each asset, in the unit and over the horizon of ``shocks``: decimal returns
+        or, for levels, changes in the data's units.
+
+    Examples
+    --------
+    >>> model = er.Sample().fit(*er.simulate(6, 500, ragged=False))
+    >>> print(er.stress(model, {"FIN01": 1.0}, {"Technology": -0.1}).title)
+    If Technology moves -10.00%, the portfolio is expected to move -3.21%
     """
     require_model(model)
     if not isinstance(shocks, Mapping | pd.Series):
@@ -125,24 +164,25 @@ def stress(
         raise SettingError(f"There are two shocks to {listing(sizes.index[sizes.index.duplicated()])}. Keep one.")
     given, wanted = {} if portfolios is None else _by_name(portfolios), sizes.to_numpy()
     named = {name: given.get(name) for name in sizes.index}
-    scene = _Scene(model, weights, benchmark, named, uncovered, groups, also_known=list(given))
-    moves = scene.covariances @ scene.solve(wanted)
-    if not np.allclose(moves @ scene.matrix, wanted, rtol=0, atol=1e-6 * np.abs(wanted).max()):
-        tied = listing(sizes.index[scene.redundant])
+    regression = _Regression(model, weights, benchmark, named, uncovered, groups, also_known=list(given))
+    moves = regression.covariances @ regression.solve(wanted)
+    if not np.allclose(moves @ regression.matrix, wanted, rtol=0, atol=1e-6 * np.abs(wanted).max()):
+        tied = listing(sizes.index[regression.redundant])
         raise SettingError(f"The shocks to {tied} contradict each other: one is a mix of the others. Leave one out.")
     if (lost := moves < -most).any():
-        scene.notes.append(Note("capped_loss", t"Stopped the falls of {scene.model.assets[lost]:assets} at 100%."))
+        stopped = regression.model.assets[lost]
+        regression.notes.append(Note("capped_loss", t"Stopped the falls of {stopped:assets} at 100%."))
         moves[lost] = -most
-    held, form = scene.held[""], "+z.4g" if model.history.additive else "+z.2%"
-    total, active = float(held @ moves), None if benchmark is None else float(scene.held["active_"] @ moves)
+    held, form = regression.held[""], "+z.4g" if model.history.additive else "+z.2%"
+    total, active = float(held @ moves), None if benchmark is None else float(regression.held["active_"] @ moves)
     title = f"If {listing(f'{name} moves {size:{form}}' for name, size in sizes.items())}, "
     title += f"the portfolio is expected to move {total:{form}}"
     title += "" if active is None else f" ({active:{form}} against the benchmark)"
-    table = pd.DataFrame({"weight": held, "move": moves, "contribution": held * moves + 0}, scene.model.assets)
-    return Stress(title, total, active, table, tuple(scene.notes))
+    table = pd.DataFrame({"weight": held, "move": moves, "contribution": held * moves + 0}, regression.model.assets)
+    return Stress(title, total, active, table, tuple(regression.notes))
 
 
-class _Scene:
+class _Regression:
     """A book, and the ``named`` portfolios to regress it on. One without weights is looked up by its name."""
 
     def __init__(
@@ -181,14 +221,13 @@ class _Scene:
         self.covariances = structure.multiply(self.matrix)
         between = self.matrix.T @ self.covariances
         if (riskless := between.diagonal() <= _REDUNDANT * (structure.diagonal @ self.matrix**2)).any():
-            raise DataError(
-                f"{listing(compress(named, riskless))} has no risk, so nothing moves with it. Leave it out."
-            )
-        self.scale = np.sqrt(between.diagonal())
-        values, vectors = np.linalg.eigh(between / np.outer(self.scale, self.scale))
+            names = listing(compress(named, riskless))
+            raise DataError(f"{names} has no risk, so nothing moves with it. Leave it out.")
+        self.volatilities = np.sqrt(between.diagonal())
+        values, vectors = np.linalg.eigh(between / np.outer(self.volatilities, self.volatilities))
         kept = values > _REDUNDANT
         self.redundant = (vectors[:, ~kept] ** 2).sum(axis=1) > _REDUNDANT
-        self._root = vectors[:, kept] / np.sqrt(values[kept]) / self.scale[:, None]
+        self._root = vectors[:, kept] / np.sqrt(values[kept]) / self.volatilities[:, None]
 
     def solve(self, x: Floats) -> Floats:
         return np.asarray(self._root @ (self._root.T @ x))

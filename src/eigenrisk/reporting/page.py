@@ -24,7 +24,7 @@ from eigenrisk.reporting.backtest import backtest_section
 from eigenrisk.reporting.blocks import Section
 from eigenrisk.reporting.checks import checks_section
 from eigenrisk.reporting.components import components_section
-from eigenrisk.reporting.data import data_section
+from eigenrisk.reporting.data import Inputs, data_section
 from eigenrisk.reporting.html import render
 from eigenrisk.reporting.market import Market
 from eigenrisk.reporting.portfolio import portfolio_section
@@ -35,10 +35,24 @@ from eigenrisk.writing import require_ending, whole_file
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
+    """One HTML page that needs no other file, and no network.
+
+    Examples
+    --------
+    >>> page = er.report(er.simulate(8, 200)[0], backtest=False, title="Eight stocks")
+    >>> page.save("report.html")
+    >>> "<h1>Eight stocks</h1>" in Path("report.html").read_text(encoding="utf-8")
+    True
+    """
+
     title: str
+    """The heading."""
     scope: str
+    """A sentence on the assets and dates covered."""
     notice: str
+    """The highlighted line under the heading, or an empty string."""
     sections: Sequence[Section]
+    """The page's content, in order."""
     notes: tuple[Note, ...]
     """How the inputs were read, and whatever was dropped or assumed."""
 
@@ -49,15 +63,16 @@ class Report:
 
     @cached_property
     def html(self) -> str:
+        """The whole page as text."""
         return render({**vars(self), "version": __version__})
 
     @property
     def content(self) -> bytes:
-        """The file's bytes."""
+        """The file's bytes, in UTF-8."""
         return self.html.encode("utf-8", "replace")
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the page, whole or not at all."""
+        """Write the page to an ``.html`` file, whole or not at all. Returns nothing."""
         require_ending(path, "a report is written as HTML", ".html", ".htm")
         with whole_file(path) as draft:
             draft.write_bytes(self.content)
@@ -109,6 +124,18 @@ def report(
         What the page gives as the way to make it again. By default, this call.
     progress
         A function of (step, done, total), where a total of 0 is unknown.
+
+    Returns
+    -------
+    Report
+        The page, to ``save``, and its main ``answers`` as sentences. It shows risks in percent a year or, for levels,
+        in the data's units a year.
+
+    Examples
+    --------
+    >>> returns, groups = er.simulate(8, 200, ragged=False)
+    >>> list(er.report(returns, groups, {"TEC01": 0.6, "FIN01": 0.4}, backtest=False).answers)
+    ['Portfolio risk', 'Market drivers', 'Data']
     """
     if benchmark is not None and holdings is None:
         raise SettingError("A benchmark needs holdings to compare with it. Give both, or give it as the holdings.")
@@ -124,7 +151,7 @@ def report(
         return [note for note in notes if note not in panel.notes]
 
     notes = {"Risk model": own(model.notes), "Structure and components": own(market.panel.notes)}
-    remarks: list[Note] = []
+    backtest_notes: list[Note] = []
 
     def tested() -> Section:
         if not backtest:
@@ -138,8 +165,8 @@ def report(
             progress=lambda done, total: moved("Backtest", done, total),
             long_only=long_only,
         )
-        remarks.extend(own(result.notes))
-        return backtest_section(result, model.estimator, remarks)
+        backtest_notes.extend(own(result.notes))
+        return backtest_section(result, model.estimator, backtest_notes)
 
     builders = {
         "Structure": lambda: structure_section(market, model),
@@ -158,7 +185,7 @@ def report(
             sections.append(Section(name, f"Left out. {error}"))
 
     moved("Writing", 0, 0)
-    inputs = {"Returns": returns, "Groups": groups, "Holdings": holdings, "Benchmark": benchmark}
+    inputs: Inputs = {"Returns": returns, "Groups": groups, "Holdings": holdings, "Benchmark": benchmark}
     settings = [
         f"Risk model: {model.estimator}, with {counted(len(model.factors), 'factor')} for "
         f"{counted(len(model.assets), 'asset')}, fitted on the {span(model.history)}.",
@@ -173,12 +200,10 @@ def report(
     scope = f"{counted(len(panel.assets), 'asset')}, over {span(panel)}."
     if len(live.assets) < len(panel.assets):
         scope += f" Of those, {len(live.assets):,} still trade and can be modelled."
-    said = [
-        *(line for given in inputs.values() for line in how_read(given)),
-        *panel.notes,
-        *(held.notes if held else ()),
-    ]
-    said += [note.prefixed(f"{part}: ") for part, lines in (notes | {"Backtest": remarks}).items() for note in lines]
+    said = [*(line for given in inputs.values() for line in how_read(given)), *panel.notes]
+    said += held.notes if held else ()
+    by_part = notes | {"Backtest": backtest_notes}
+    said += [note.prefixed(f"{part}: ") for part, lines in by_part.items() for note in lines]
     return Report(str(title), scope, notice, sections, tuple(dict.fromkeys(said)))
 
 
@@ -193,7 +218,7 @@ def _latest(panel: Panel, window: int | None, hold: int | str | None) -> Panel:
     return panel if window is None and usual >= count // 2 else panel.rows(count - rows, count)
 
 
-def _call(inputs: Mapping[str, object], settings: dict[str, object]) -> str:
+def _call(inputs: Inputs, settings: Mapping[str, str | float | None]) -> str:
     defaults = report.__kwdefaults__ or {}
     given = [f"{name.lower()}={name.lower()}" for name, frame in list(inputs.items())[1:] if frame is not None]
     given += [f"{name}={value!r}" for name, value in settings.items() if value != defaults[name]]
