@@ -24,6 +24,7 @@ from eigenrisk.linalg.eigen import gram_eigenpairs
 from eigenrisk.linalg.factor_rules import noise_degrees
 from eigenrisk.model.parts import NO_PARENT, Role
 from eigenrisk.model.risk_model import RiskModel
+from eigenrisk.model.term_structure import TermStructure
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +76,7 @@ class Estimate:
     """For each factor: ``"market"``, ``"group"`` or another `Role`. By default ``"statistical"``."""
     parents: Sequence[int] | None = None
     """For each factor, the position of the one that it is nested in, or -1. By default none has one."""
+    term_structure: TermStructure | None = None
 
     def model(self, history: Panel, estimator: str, settings: Mapping[str, Hashable]) -> RiskModel:
         count = self.structure.n_factors
@@ -91,7 +93,16 @@ class Estimate:
         names = pd.Index(distinct(self.factors), name="factor", dtype=str)
         history = history.noting(*notes_of(self.notes, "estimator"))
         return RiskModel(
-            self.structure, names, roles, parents, history, self.scores, self.hierarchy, estimator, settings
+            self.structure,
+            names,
+            roles,
+            parents,
+            history,
+            self.scores,
+            self.hierarchy,
+            estimator,
+            settings,
+            self.term_structure,
         )
 
 

@@ -1,6 +1,6 @@
 """What a model is made of: all that its file holds."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from eigenrisk.data.panel import Panel
 from eigenrisk.hierarchy.levels import Hierarchy
-from eigenrisk.linalg.arrays import Floats, Integers
+from eigenrisk.linalg.arrays import Flags, Floats, Integers
 from eigenrisk.linalg.covariance import FactorCovariance
+from eigenrisk.model.term_structure import TermStructure
 
 
 class Role(StrEnum):
@@ -30,6 +31,11 @@ class Role(StrEnum):
 NO_PARENT = -1
 
 
+def follow_the_market(roles: Sequence[str] | NDArray[np.str_]) -> Flags:
+    """The factors whose variance moves with the market's. An error in betas is as large as the market's moves."""
+    return np.isin(roles, [Role.MARKET, Role.CALIBRATION])
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class ModelParts:
     structure: FactorCovariance
@@ -45,3 +51,5 @@ class ModelParts:
     hierarchy: Hierarchy | None
     estimator: str
     settings: Mapping[str, Hashable]
+    term_structure: TermStructure | None = None
+    """None where the forecast is the same at every horizon."""

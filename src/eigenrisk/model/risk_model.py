@@ -27,7 +27,8 @@ from eigenrisk.linalg.spectrum import BETWEEN, GroupSpectrum, spectrum
 from eigenrisk.model import storage
 from eigenrisk.model.export import export_csv
 from eigenrisk.model.factors import NamedFactors
-from eigenrisk.model.parts import NO_PARENT, ModelParts, Role
+from eigenrisk.model.parts import NO_PARENT, ModelParts, Role, follow_the_market
+from eigenrisk.model.term_structure import trading_days
 
 FACTORS_SHOWN = 8
 
@@ -161,6 +162,27 @@ class RiskModel(ModelParts, Displayed):
         """The annualised volatility of a portfolio: a Series or dict of fractions, by asset."""
         vector = weight_vector(weights, self.assets, fractions=not self.history.additive)
         return float(np.sqrt(self.structure.variance(vector) * self.periods_per_year))
+
+    def for_horizon(self, rows: int) -> Self:
+        """The model whose covariance is the mean one per period over the next ``rows``. Only variances change.
+
+        A fit looks a month ahead. An estimator without dynamics gives the same model for every horizon.
+
+        Examples
+        --------
+        >>> returns, groups = er.simulate(40, 500, ragged=False)
+        >>> returns.iloc[-5:] -= 0.03
+        >>> model = er.fit(returns, groups)
+        >>> tomorrow, year = (model.for_horizon(rows).volatilities.mean() for rows in (1, 252))
+        >>> bool(tomorrow > model.volatilities.mean() > year)
+        True
+        """
+        require_count("The horizon", rows)
+        if self.term_structure is None:
+            return self
+        days = trading_days(rows, self.periods_per_year)
+        structure, term = self.term_structure.moved(self.structure, follow_the_market(self.roles), days)
+        return replace(self, structure=structure, term_structure=term)
 
     def subset(self, assets: Iterable[Hashable]) -> Self:
         """The same model of fewer assets, in the order given."""

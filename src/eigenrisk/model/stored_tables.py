@@ -18,6 +18,7 @@ from eigenrisk.linalg.blocks import Block, BlockDiagonal
 from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.model.parts import NO_PARENT, ModelParts, Role
 from eigenrisk.model.stored_labels import Description, from_json, restored, stored, to_json
+from eigenrisk.model.term_structure import TermStructure
 
 _ROWS_AT_ONCE = 2**20
 _NOTE_FACTS = pa.schema({"code": pa.string(), "assets": pa.list_(pa.string()), "dates": pa.list_(pa.string())})
@@ -38,6 +39,7 @@ def to_tables(model: ModelParts) -> tuple[Description, dict[str, Iterable[pa.Tab
         "as_of": day(history.dates[-1]),
         "estimator": model.estimator,
         "settings": to_json(model.settings),
+        "term_structure": model.term_structure and to_json(vars(model.term_structure)),
         "units": {
             "values": "changes in levels" if history.additive else "simple returns",
             "variances": "per period",
@@ -176,8 +178,11 @@ def from_tables(manifest: Description, read: Callable[[str, list[str] | None], p
         notes,
     )
     scores = grid("scores", read("scores", ["score"])["score"], len(dates), len(factors))
+    term = TermStructure(**from_json(saved)) if (saved := manifest.get("term_structure")) else None
     settings = from_json(manifest["settings"])
-    return ModelParts(structure, factors, roles, parents, history, scores, hierarchy, manifest["estimator"], settings)
+    return ModelParts(
+        structure, factors, roles, parents, history, scores, hierarchy, manifest["estimator"], settings, term
+    )
 
 
 def _roles_in_version_1(estimator: str, factors: pd.Index, n_core: int) -> tuple[np.typing.NDArray[np.str_], Integers]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from eigenrisk.estimators.nested.cleaning import Cleaned
-from eigenrisk.estimators.nested.constants import Constants
+from eigenrisk.estimators.nested.constants import Constants, fade
 from eigenrisk.estimators.nested.loadings import shares_of
 from eigenrisk.estimators.nested.recency import normalised
 from eigenrisk.linalg.arrays import Flags, Floats
@@ -15,29 +15,39 @@ from eigenrisk.linalg.subspace import Leading, leading, times
 
 
 def calibrate(
-    structure: FactorCovariance, found: Leading, cleaned: Cleaned, members: Flags, additive: bool, constants: Constants
-) -> FactorCovariance:
-    """The covariance with one more core factor, as large as replays of the market-wide components call for."""
-    return with_common_beta(structure, members, variance_ratio(cleaned, found, members, constants), additive, constants)
+    structure: FactorCovariance,
+    found: Leading,
+    cleaned: Cleaned,
+    membership: Floats,
+    replayed: Flags,
+    additive: bool,
+    constants: Constants,
+) -> tuple[FactorCovariance, Floats]:
+    """The covariance with one more core factor, as large as replays of the market-wide components call for.
+
+    Also gives the market's least risky portfolio.
+    """
+    return with_common_beta(
+        structure, membership, variance_ratio(cleaned, found, replayed, constants), additive, constants
+    )
 
 
-def in_the_market(cleaned: Cleaned, found: Leading, constants: Constants) -> Flags:
-    """False for cash, bonds and the like: far quieter than the rest, or quiet, set apart and unmoved by the market.
+def market_membership(cleaned: Cleaned, found: Leading, constants: Constants) -> Floats:
+    """From 1 to 0 for cash, bonds and the like: far quieter than the rest, or calm, set apart and unmoved by the market.
 
     An optimiser hedges with whatever is left out, so the quiet end of an unbroken range of stocks stays in.
     """
     returns, gaps = cleaned.returns, cleaned.gaps
     volatility = np.sqrt(gaps.toward_peers(np.vecdot(returns, returns) / gaps.counts(len(returns))))
-    relative = volatility / np.median(volatility)
-    correlation = (
-        found.vectors[:, 0] * np.sign(found.vectors[:, 0].sum()) * np.sqrt(found.values[0] / cleaned.variances)
-    )
+    relative, first = volatility / np.median(volatility), found.vectors[:, 0]
+    correlation = first * np.sign(first.sum()) * np.sqrt(found.values[0] / cleaned.variances)
     ladder = np.sort(relative)
-    breaks = ladder[:-1][
-        (ladder[1:] > constants.volatility_step * ladder[:-1]) & (ladder[:-1] < constants.calm_volatility)
-    ]
-    apart = (relative <= breaks.max(initial=0)) & (correlation < constants.least_market_correlation)
-    return np.asarray((relative >= constants.quiet_volatility) & ~apart)
+    breaks = fade(ladder[1:] / ladder[:-1], constants.volatility_step) * fade(ladder[:-1], constants.calm_volatility)
+    apart = np.maximum.accumulate(np.r_[0, breaks[::-1]])[::-1][ladder.searchsorted(relative)]
+    return np.asarray(
+        (1 - fade(relative, constants.quiet_volatility))
+        * (1 - apart * fade(correlation, constants.unmoved_correlation))
+    )
 
 
 def variance_ratio(cleaned: Cleaned, found: Leading, members: Flags, constants: Constants) -> float:
@@ -78,7 +88,11 @@ def variance_ratio(cleaned: Cleaned, found: Leading, members: Flags, constants: 
     if not surprises:
         return 1.0
     squared = np.concatenate(surprises) ** 2
-    return max(float(np.minimum(squared, constants.surprise_limit * np.median(squared)).mean()), 1.0)
+    places = (np.arange(hold) + 0.5) / hold
+    taper = np.tile(np.minimum(np.minimum(places, 1 - places) / constants.replay_taper, 1), len(surprises))
+    return max(
+        float(np.average(np.minimum(squared, constants.surprise_limit * np.median(squared)), weights=taper)), 1.0
+    )
 
 
 def _least_risk(root: Floats, specific: Floats, budget: Floats) -> Floats:
@@ -89,8 +103,8 @@ def _least_risk(root: Floats, specific: Floats, budget: Floats) -> Floats:
 
 
 def with_common_beta(
-    structure: FactorCovariance, members: Flags, ratio: float, additive: bool, constants: Constants
-) -> FactorCovariance:
+    structure: FactorCovariance, members: Floats, ratio: float, additive: bool, constants: Constants
+) -> tuple[FactorCovariance, Floats]:
     """Adds a last core factor, on which every member loads one, so that no fully invested portfolio can hedge it.
 
     Its variance lifts the least possible variance by ``ratio``. Part of it is taken from the estimated betas, except
@@ -100,13 +114,13 @@ def with_common_beta(
     covariance = structure.core_covariance
     direction = covariance @ (market @ structure.core_loadings)
     market_variance = float(market @ structure.core_loadings @ direction)
-    moved = 0.0
+    inside, least_risk, moved = np.flatnonzero(members), np.zeros(len(members)), 0.0
+    least_risk[inside] = (structure if members.all() else structure.subset(inside)).solve(members[inside])
+    least_variance = 1 / float(least_risk @ members)
     if ratio > 1 and market_variance > 0:
-        inside = structure if members.all() else structure.subset(np.flatnonzero(members))
-        moved = min(
-            (ratio - 1) / inside.solve(np.ones(inside.size)).sum(), constants.most_common_beta * market_variance
-        )
+        moved = min((ratio - 1) * least_variance, constants.most_common_beta * market_variance)
         taken = 0 if additive else constants.taken_from_betas * moved
         covariance = covariance - taken * np.outer(direction, direction) / market_variance**2
     loadings = np.column_stack([structure.core_loadings, members])
-    return replace(structure, core_loadings=loadings, core_covariance=bordered(covariance, np.array([moved])))
+    structure = replace(structure, core_loadings=loadings, core_covariance=bordered(covariance, np.array([moved])))
+    return structure, least_risk * least_variance

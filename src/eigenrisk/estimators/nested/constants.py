@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from eigenrisk.linalg.arrays import Floats
+
 
 @dataclass(frozen=True, kw_only=True)
 class Constants:
@@ -68,20 +72,64 @@ class Constants:
     """On the cleaned scale, where the usual specific variance is one."""
     most_correlated_residuals: int = 150
     """Up to this many assets, the remainder keeps their residuals' correlations."""
-    residual_correlation: float = 0.9
-    """The share of them that is kept, which holds the remainder well away from singular."""
+    residual_correlation: float = 1.3
+    """Times the share of them that is not sampling noise: how much of their shrunk matrix is kept."""
+    drawdown_effect: float = 0.8
+    """On log specific variance, of a fall of 100% from the year's high."""
+    volatility_reversion: float = 0.1
+    """Of an asset's log variance toward the median asset's, through its specific variance."""
+    own_volatility: float = 0.12
+    """The part of an asset's own recent change in log variance, beyond the market's, that moves all of its risk."""
+
+    # Pinned prices. A pair is where a judgement starts, and where it is complete.
+    pinned_variance: float = 3.0
+    """Times the median specific variance. Jumps to several times the price are common among them."""
+    pinned_move: tuple[float, float] = (0.4, 0.25)
+    """A typical move, over the median asset's."""
+    pinned_zeros: tuple[float, float] = (0.06, 0.12)
+    """The share of returns that are exactly zero."""
+    pinned_fall: tuple[float, float] = (0.6, 0.4)
+    """The recent typical move over the earlier one."""
+    pinned_correlation: tuple[float, float] = (0.5, 0.3)
+    """With the market."""
+    bond_correlation: tuple[float, float] = (0.55, 0.7)
+    """With another quiet asset. Bond funds move together, and shells do not."""
+    cash_volatility: tuple[float, float] = (0.018, 0.012)
+    """A year. One cent on a shell's ten dollars is more than this."""
+
+    # Timing. Days are trading days.
+    times_variances: bool = True
+    timing_half_lives: tuple[float, float, float] = (5, 31, 600)
+    least_timing_rows: tuple[float, float, float] = (5, 14, 72)
+    timing_weights: tuple[float, float] = (0.7, 0.92)
+    """For the next day: of the shortest average, and of the two shorter ones together."""
+    timing_persistence: tuple[float, float] = (0.95, 0.994)
+    """What is left of those weights after each day."""
+    timing_asymmetry: float = 0.85
+    """A squared market return counts this much more after a fall, and less after a rise."""
+
+    # Styles
+    style_excess: float = 0.6
+    """The share that is added of the variance that past style portfolios had beyond the model's."""
+    style_inflation: float = 1.2
+    """Their returns are clipped, and are partly fitted already."""
+    style_half_life_months: float = 3
+    least_style_assets: int = 30
 
     # Calibration
     calibrates: bool = True
-    quiet_volatility: float = 0.2
-    calm_volatility: float = 0.6
+    quiet_volatility: tuple[float, float] = (0.26, 0.18)
+    calm_volatility: tuple[float, float] = (0.7, 0.5)
     """Of the median asset's. Quiet assets are outside the market, and calm ones may be."""
-    volatility_step: float = 1.25
+    volatility_step: tuple[float, float] = (1.15, 1.35)
     """A step this large from one asset's volatility to the next sets the calmer ones apart."""
-    least_market_correlation: float = 0.4
+    unmoved_correlation: tuple[float, float] = (0.5, 0.3)
+    """With the market."""
     replays: int = 3
     rows_held: int = 42
     """Enough rows in all to measure a variance. A short window gives each replay a tenth of itself."""
+    replay_taper: float = 0.2
+    """The share of the rows held over which they fade in and out, so that no day arrives all at once."""
     least_replay_rows: int = 20
     least_replay_specific: float = 0.03
     """Of an asset's variance. On a curve, a replay without the later factors would promise no risk at all."""
@@ -99,9 +147,18 @@ STEPS: dict[str, dict[str, float]] = {
     "beta_drift": {"beta_drift": 0},
     "group_factors": {"most_in_group": 0},
     "weak_factors": {"most_weak": 0},
-    "fast_variances": {"follows_fast_weights": False},
+    "fast_variances": {"follows_fast_weights": False, "own_volatility": 0},
+    "timing": {"times_variances": False},
+    "specific_trends": {"drawdown_effect": 0, "volatility_reversion": 0, "own_volatility": 0},
+    "pinned_prices": {"pinned_variance": 0},
+    "styles": {"style_excess": 0},
     "twins": {"finds_twins": False},
     "residual_correlation": {"most_correlated_residuals": 0},
     "calibration": {"calibrates": False},
 }
 """The steps that ``without`` can name, and the constants that switch each off."""
+
+
+def fade(values: Floats, ends: tuple[float, float]) -> Floats:
+    """0 up to the first end and 1 from the second, so that a judgement never flips between two refits."""
+    return np.clip((values - ends[0]) / (ends[1] - ends[0]), 0.0, 1.0)

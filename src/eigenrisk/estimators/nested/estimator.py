@@ -9,16 +9,17 @@ import numpy as np
 from eigenrisk.errors import SettingError, require_choice, require_count
 from eigenrisk.estimators.base import Estimate, Estimator, Evidence
 from eigenrisk.estimators.naming import continued
-from eigenrisk.estimators.nested.calibration import calibrate, in_the_market
 from eigenrisk.estimators.nested.cleaning import clean
 from eigenrisk.estimators.nested.constants import STEPS, Constants
 from eigenrisk.estimators.nested.labelling import label
 from eigenrisk.estimators.nested.loadings import find_loadings
 from eigenrisk.estimators.nested.recency import Recency
-from eigenrisk.estimators.nested.variances import forecast_variances
+from eigenrisk.estimators.nested.risks import risk_of
 from eigenrisk.findings import Note
 from eigenrisk.linalg.threads import one_thread
 
+_NOTED = 0.1
+"""From here on, being pinned changes an asset's risk enough to say so."""
 _THREADS_FROM = 500_000
 """Returns in all, from which BLAS threads pay."""
 
@@ -38,8 +39,15 @@ class NestedFactors(Estimator):
         How many of the hierarchy's levels to use, from the coarsest. By default, all.
     without
         Steps to switch off, to see what each contributes: ``"clipping"``, ``"turbulence"``, ``"beta_drift"``,
-        ``"group_factors"``, ``"weak_factors"``, ``"fast_variances"``, ``"twins"``, ``"residual_correlation"``
-        or ``"calibration"``.
+        ``"group_factors"``, ``"weak_factors"``, ``"fast_variances"``, ``"timing"``, ``"specific_trends"``,
+        ``"pinned_prices"``, ``"styles"``, ``"twins"``, ``"residual_correlation"`` or ``"calibration"``.
+
+    Examples
+    --------
+    >>> returns, groups = er.simulate(60, 400)
+    >>> model = er.NestedFactors(slow_months=6, without="styles").fit(returns, groups)
+    >>> sorted(set(model.factor_table["role"]))
+    ['calibration', 'group', 'market', 'statistical']
     """
 
     slow_months: float = 10.0
@@ -75,12 +83,8 @@ class NestedFactors(Estimator):
         with one_thread(unless=panel.values.size > _THREADS_FROM):
             cleaned = clean(panel.values, hierarchy.levels[: self.depth] if hierarchy else (), recency, constants)
             found = find_loadings(cleaned, hierarchy, self.depth, clustered, constants)
-            in_market = in_the_market(cleaned, found.market_wide, constants) | panel.additive
-            forecast = forecast_variances(found, cleaned, in_market, constants)
-            structure = forecast.structure
-            if constants.calibrates:
-                structure = calibrate(structure, found.market_wide, cleaned, in_market, panel.additive, constants)
-            estimate = continued(label(structure, found, forecast, evidence), evidence)
+            risks = risk_of(found, cleaned, panel, None if clustered else hierarchy, constants)
+            estimate = continued(label(risks, found, cleaned, evidence), evidence)
 
         if len(names := panel.assets[cleaned.clipped]):
             notes.append(
@@ -88,6 +92,12 @@ class NestedFactors(Estimator):
             )
         if len(names := panel.assets[found.regrouped]):
             notes.append(Note("regrouped", t"Modelled in the group of a near-identical asset: {names:assets}."))
-        if constants.calibrates and len(names := panel.assets[~in_market]):
+        if len(names := panel.assets[risks.pinned >= _NOTED]):
+            words = (
+                t"Quiet prices that look pinned by a merger or takeover get the risk of a jump, for {names:count}: "
+                t'{names:assets}. If they are safe, give without="pinned_prices".'
+            )
+            notes.append(Note("pinned", words))
+        if constants.calibrates and len(names := panel.assets[risks.membership < 0.5]):
             notes.append(Note("quiet", t"Too quiet to be calibrated with the market: {names:assets}."))
         return replace(estimate, notes=notes)

@@ -9,12 +9,15 @@ from eigenrisk.estimators.nested.cleaning import Cleaned
 from eigenrisk.estimators.nested.constants import Constants
 from eigenrisk.estimators.nested.gaps import Gaps
 from eigenrisk.estimators.nested.loadings import Factors, Loadings, sparse_columns
-from eigenrisk.estimators.nested.recency import Recency
+from eigenrisk.estimators.nested.recency import Recency, normalised
 from eigenrisk.estimators.nested.twins import take_shared
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
 from eigenrisk.linalg.blocks import Block, BlockDiagonal, bordered
 from eigenrisk.linalg.covariance import FactorCovariance
-from eigenrisk.linalg.shrinkage import unit_diagonal
+from eigenrisk.linalg.shrinkage import shrunk_correlation, unit_diagonal
+
+_MOST_KEPT = 0.995
+"""Of the residuals' correlations, which holds the remainder away from singular."""
 
 
 class Forecast(NamedTuple):
@@ -24,13 +27,24 @@ class Forecast(NamedTuple):
     """Factors x dates."""
     twins: list[Integers]
     """The members of each twins' factor."""
+    residual_level: Floats
+    """Each date's mean squared residual, in units of each asset's usual one."""
 
 
-def forecast_variances(found: Loadings, cleaned: Cleaned, in_market: Flags, constants: Constants) -> Forecast:
-    """The variances that go with these loadings. Assets ``in_market`` share their jumps."""
+def forecast_variances(
+    found: Loadings, cleaned: Cleaned, in_market: Flags, pinned: Floats, year: int, constants: Constants
+) -> Forecast:
+    """The variances that go with these loadings. Assets ``in_market`` share their jumps.
+
+    ``year`` is the rows in one, or 0 for changes in levels, which have no high to fall from and no common unit.
+    """
     recency, residuals = cleaned.recency, found.residuals
     covariance, transferred = strong_covariance(found.strong, recency, cleaned.effective_rows, constants)
-    specific = specific_variances(residuals, transferred, cleaned, in_market, constants)
+    specific, level = specific_variances(residuals, transferred, cleaned, in_market, constants)
+    trends, scale = _trends(cleaned, in_market, year, constants)
+    specific *= trends
+    usual = constants.pinned_variance * np.median(specific * scale**2) / scale**2
+    specific *= np.maximum(usual / specific, 1) ** pinned
     residuals = residuals.copy() if found.twins else residuals
     shared = [(at, *take_shared(residuals, at, specific, cleaned.weights, constants)) for at in found.twins]
     shared = [(members, loadings, series) for members, loadings, series in shared if loadings.any()]
@@ -46,7 +60,28 @@ def forecast_variances(found: Loadings, cleaned: Cleaned, in_market: Flags, cons
         linked_remainder(residuals, cleaned.weights, specific, constants) if few else BlockDiagonal(specific),
     )
     series = np.vstack([found.strong.series, found.weak.series, found.local_series, *(each[2] for each in shared)])
-    return Forecast(structure.scaled(cleaned.scale), series, [each[0] for each in shared])
+    return Forecast(structure.scaled(scale), series, [each[0] for each in shared], level)
+
+
+def _trends(cleaned: Cleaned, in_market: Flags, year: int, constants: Constants) -> tuple[Floats, Floats]:
+    """What each asset's own recent path says: a multiplier of its specific variance, and its new scale."""
+    if not year or in_market.sum() < 2:
+        return np.ones(len(cleaned.scale)), cleaned.scale
+
+    def relative(values: Floats) -> Floats:
+        return np.asarray((values - values[in_market].mean()) * in_market)
+
+    z, fast = cleaned.z, cleaned.recency.fast
+    path = np.cumulative_sum(z[:, -year:], axis=1, include_initial=True)
+    drawdown = -np.expm1((path[:, -1] - path.max(axis=1)) * cleaned.scale)
+    level = np.log(cleaned.variances * cleaned.scale**2)
+    reversion = np.clip(level - np.median(level[in_market]), -1.5, 1.5) * in_market
+    squares = np.square(z[:, -year:])
+    recent = squares @ normalised(fast[-year:] ** 1.5) / cleaned.variances
+    recent[cleaned.gaps.assets[~cleaned.gaps.observed[:, -year // 4 :].all(axis=1)]] = np.median(recent)
+    change = relative(np.log(np.clip(recent, 0.1, 10)))
+    trends = np.exp(constants.drawdown_effect * relative(drawdown) - constants.volatility_reversion * reversion)
+    return trends, cleaned.scale * np.exp(constants.own_volatility * change / 2)
 
 
 def strong_covariance(
@@ -68,10 +103,15 @@ def strong_covariance(
 
 def specific_variances(
     residuals: Floats, transferred: Floats, cleaned: Cleaned, pool: Flags, constants: Constants
-) -> Floats:
-    """On the cleaned scale: the forecast without jumps, times the usual ratio of all variance to that."""
+) -> tuple[Floats, Floats]:
+    """On the cleaned scale: the forecast without jumps, times the usual ratio of all variance to that.
+
+    Also gives each date's mean squared residual.
+    """
     work, gaps, recency = np.square(residuals), cleaned.gaps, cleaned.recency
     usual, forecast = gaps.mean(work, cleaned.weights) + 1e-12, gaps.mean(work, recency.forecast)
+    work *= (1 / usual)[:, None]
+    level = gaps.mean_across(np.minimum(work, 16, out=work))
     np.multiply(cleaned.returns, (1 / cleaned.scale)[:, None], out=work)
     work -= cleaned.z
     work += residuals
@@ -79,7 +119,7 @@ def specific_variances(
     forecast = np.maximum(
         forecast + np.minimum(transferred, constants.most_transferred * forecast), constants.least_specific
     )
-    return gaps.toward_peers(forecast * cleaned.scale**2) / cleaned.scale**2
+    return gaps.toward_peers(forecast * cleaned.scale**2) / cleaned.scale**2, level
 
 
 def jump_ratio(
@@ -99,14 +139,18 @@ def jump_ratio(
 
 
 def linked_remainder(residuals: Floats, weights: Floats, specific: Floats, constants: Constants) -> BlockDiagonal:
-    """One block with the residuals' correlations, shrunk toward zero by the share that is sampling noise."""
+    """One block with the residuals' correlations, after nonlinear shrinkage, and less where most are sampling noise.
+
+    Shrinking each eigenvalue alone keeps a near-perfect hedge, such as a currency basket against its members.
+    """
     unit = residuals * np.sqrt(weights)
     unit /= np.linalg.norm(unit, axis=1)[:, None] + 1e-150
-    correlation = unit @ unit.T
-    np.fill_diagonal(correlation, 0)
-    squares = unit**2
-    noise = (squares.sum(axis=0) ** 2).sum() - (squares**2).sum()
-    correlation *= constants.residual_correlation * max(0, 1 - noise / max((correlation**2).sum(), 1e-300))
+    correlation, squares, identity = unit @ unit.T, unit**2, np.eye(len(unit))
     np.fill_diagonal(correlation, 1)
+    noise = (squares.sum(axis=0) ** 2).sum() - (squares**2).sum()
+    signal = max(0, 1 - noise / max(((correlation - identity) ** 2).sum(), 1e-300))
+    if kept := min(constants.residual_correlation * signal, _MOST_KEPT):
+        correlation = shrunk_correlation(correlation, max(1 / (weights @ weights), 2))
+    correlation = kept * correlation + (1 - kept) * identity
     block = Block(np.arange(len(specific)), correlation * np.sqrt(np.outer(specific, specific)))
     return BlockDiagonal.of(specific, [block])
