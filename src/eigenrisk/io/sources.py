@@ -32,6 +32,8 @@ class Source:
     content: bytes
     collected: bool = False
     """True if the file was found in a folder or an archive, and not asked for by name."""
+    encoding: str | None = None
+    """As the user gave it."""
 
     @property
     def stem(self) -> str:
