@@ -11,16 +11,19 @@ from dataclasses import dataclass, field
 import charset_normalizer
 import pandas as pd
 import pyarrow as pa
-import python_calamine
+from charset_normalizer.constant import IANA_SUPPORTED
 from pyarrow import parquet
 
 from eigenrisk.data.dates import DATE_SHAPE
-from eigenrisk.errors import DataError
-from eigenrisk.findings import Note
+from eigenrisk.errors import DataError, SettingError
+from eigenrisk.findings import Note, option
 from eigenrisk.io.sources import Source, require_size
+from eigenrisk.io.workbooks import pages
 
 Rows = list[list[str]]
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932", "gb18030"]
+"""Those that spreadsheets write; with more, short files are misread. The first wins a tie, as over a lone £."""
 _END = "\x00end"
 
 
@@ -44,6 +47,9 @@ class Sheet:
     form: str
     title: str = ""
     separator: str = ","
+    hidden: bool = False
+    formatted: bool = True
+    """False if a cell that shows 25% arrives as 0.25."""
 
     def rows(self) -> Rows:
         if isinstance(self.cells, Block):
@@ -67,7 +73,8 @@ def sheets(source: Source) -> Iterator[Sheet]:
     if source.content.startswith(b"PAR1"):
         yield Sheet(block_of(_parquet(source)), "Parquet")
     elif source.content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        yield from _workbook(source)
+        for page in pages(source.content):
+            yield Sheet(page.rows, "a workbook", page.name, hidden=page.hidden, formatted=page.formatted)
     else:
         yield _delimited(source)
 
@@ -100,26 +107,26 @@ def _parquet(source: Source) -> pd.DataFrame:
     return frame
 
 
-def _workbook(source: Source) -> Iterator[Sheet]:
+def _codec(encoding: str) -> str:
+    """A user's name for an encoding, as charset-normalizer spells it."""
     try:
-        book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(source.content))
-        visible = python_calamine.SheetVisibleEnum.Visible
-        for about in sorted(book.sheets_metadata, key=lambda about: about.visible != visible):
-            cells = book.get_sheet_by_name(about.name, load_merged_cells=False).to_python()
-            rows = [
-                [str(cell).removesuffix(".0" if isinstance(cell, float) else "").strip() for cell in row]
-                for row in cells
-            ]
-            yield Sheet(rows, "a workbook", about.name)
-    except python_calamine.CalamineError as error:
-        raise DataError(f"The workbook cannot be opened ({error}). Save it again, without a password.") from error
+        name = codecs.lookup(encoding).name.removesuffix("-sig")
+        return next(known for known in IANA_SUPPORTED if codecs.lookup(known).name == name)
+    except LookupError, StopIteration, TypeError, ValueError:
+        raise SettingError(f"There is no encoding {encoding!r}. Give one such as utf-8, cp1252 or shift_jis.") from None
 
 
 def _delimited(source: Source) -> Sheet:
+    candidates = _ENCODINGS if source.encoding is None else [_codec(source.encoding)]
     # Tickers are not prose: they look untidy, and are in no language.
-    decoded = charset_normalizer.from_bytes(source.content, threshold=0.5, language_threshold=1).best()
+    readings = charset_normalizer.from_bytes(
+        source.content, threshold=0.5, language_threshold=1, cp_isolation=candidates
+    )
+    decoded = min(readings, key=lambda reading: (reading.chaos, candidates.index(reading.encoding)), default=None)
     if decoded is None:
-        raise DataError("The file is not text, Excel or Parquet. Save it as CSV.")
+        what = f"text in {source.encoding}" if source.encoding else "text, Excel or Parquet"
+        remedy = f"Save it as CSV in UTF-8, or give its encoding, such as {option('encoding', 'cp1250')}."
+        raise DataError(f"The file is not {what}. {remedy}", code="bad_encoding")
     text = source.content if decoded.encoding in ("ascii", "utf_8") else decoded.output()
     text = text.removeprefix(codecs.BOM_UTF8).rstrip(b"\x1a\x00")
     if not text or text.isspace():
@@ -129,7 +136,8 @@ def _delimited(source: Source) -> Sheet:
     if stated := re.match(rb'(?i)"?sep=([\t -~])"?[^\w\r\n]*[\r\n]', text):
         text = text[stated.end() :]
     separator = stated[1].decode() if stated else _separator(text[:2_000_000].decode(errors="ignore"))
-    return Sheet(text, f"text separated by {_SEPARATORS.get(separator, separator)}", separator=separator)
+    form = "text" if decoded.encoding.startswith(("ascii", "utf")) else f"{decoded.encoding} text"
+    return Sheet(text, f"{form} separated by {_SEPARATORS.get(separator, separator)}", separator=separator)
 
 
 def _separator(text: str) -> str:

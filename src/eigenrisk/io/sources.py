@@ -7,10 +7,11 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from compression import bz2, gzip, lzma, zlib, zstd
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
 from eigenrisk.errors import DataError
+from eigenrisk.io.cell_styles import column_number
 
 Location = str | os.PathLike[str]
 MOST_BYTES = 2_000_000_000
@@ -84,15 +85,7 @@ def sources(paths: Location | Iterable[Location]) -> Iterator[Source]:
                 yield from _unpacked(Source(file.name, content, collected=file != path))
         except FileNotFoundError as error:
             raise DataError(f"The file {path} does not exist. Check the path.") from error
-        except (
-            OSError,
-            EOFError,
-            RuntimeError,
-            zipfile.BadZipFile,
-            zlib.error,
-            lzma.LZMAError,
-            zstd.ZstdError,
-        ) as error:
+        except _DAMAGED as error:
             reason = getattr(error, "strerror", None) or error
             raise DataError(
                 f"Cannot read {path}: {reason}. Check that it is whole and that you may open it."
@@ -131,7 +124,7 @@ def _unpacked(source: Source) -> Iterator[Source]:
             with unpack(io.BytesIO(content)) as stream:
                 content = _bounded(name, stream)
             break
-    yield Source(name, content, source.collected)
+    yield replace(source, content=content)
 
 
 def _members(source: Source) -> Iterator[Source]:
@@ -144,8 +137,7 @@ def _members(source: Source) -> Iterator[Source]:
                 with archive.open(name) as part:
                     extent = _SHEET_EXTENT.search(part.read(4096))
                 if extent:
-                    width = sum((letter - 64) * 26**place for place, letter in enumerate(extent[1][::-1]))
-                    require_size(source.name, cells=width * int(extent[2]))
+                    require_size(source.name, cells=column_number(extent[1].decode()) * int(extent[2]))
             yield source
             return
         names = [name for name in names if _is_data(PurePath(name))]
