@@ -132,9 +132,9 @@ def test_rates_named_like_tickers_stay_in_doubt(file, prices):
             er.read_returns(file(rates.round(2).to_csv()))
 
 
-def test_holdings_name_no_flag_for_the_decimal_mark(file):
+def test_holdings_name_the_flag_for_the_decimal_mark(file):
     path = file("ticker;Kurswert\nA;1.000\nB;3.000\n")
     with pytest.raises(er.DataError, match="decimal mark") as caught:
         er.read_weights(path)
-    assert "--" not in str(caught.value)
+    assert "--decimal" in str(caught.value)
     assert er.read_weights(path, decimal=",").tolist() == [0.25, 0.75]

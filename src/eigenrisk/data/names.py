@@ -15,9 +15,14 @@ from eigenrisk.linalg.arrays import Flags, Integers
 _SUFFIX = re.compile(r"(?: (?P<venue>[a-z]{2}))? (?:equity|index|comdty|curncy|govt|corp|pfd)$| (?P<bare>[a-z]{2})$")
 _US_VENUES = frozenset({"us", "un", "uw", "uq", "ua", "up", "ur"})
 _CURRENCIES = "usd|eur|gbp|jpy|chf|cad|aud|nzd|hkd|sgd|sek|nok|dkk|cny"
+CASH_WORDS = (
+    "cash|liquidit[aäeéà]t?s?|liquidez|liquidemittel|barmittel|barbestand|bargeld|(?:konto|bank)?guthaben|esp[eè]ces"
+    "|tr[eé]sorerie|efectivo|contanti|liquiditeiten|现金|現金"
+)
 _CASH_NAME = re.compile(
-    rf"({_CURRENCIES})?(net)?cash((and)?(cash)?(equivalents?|investments|other)|balance|collateral|{_CURRENCIES})?"
-    rf"|({_CURRENCIES})(curncy)?|usdollars?|moneymarket(funds?)?"
+    rf"({_CURRENCIES})?(net)?({CASH_WORDS})"
+    rf"((and)?(cash)?(equivalents?|investments|other)|balances?|collateral)?({_CURRENCIES})?"
+    rf"|({_CURRENCIES})(curncy)?|usdollars?|moneymarket(funds?)?|pendingactivity"
 )
 
 
@@ -85,7 +90,7 @@ def near_matches(name: Hashable, assets: Iterable[Hashable]) -> list[str]:
     spellings = defaultdict(list)
     for asset in assets:
         spellings[_joined(_split(asset)[0])].append(str(asset))
-    close = get_close_matches(_joined(_split(name)[0]), spellings, n=3)
+    close = get_close_matches(_joined(_split(str(name).partition(" (")[0])[0]), spellings, n=3)
     return [asset for key in close for asset in spellings[key]][:3]
 
 

@@ -1,5 +1,6 @@
 """The one place where a user's holdings, and other numbers by asset, meet a model's assets."""
 
+import json
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from os import PathLike
@@ -20,6 +21,7 @@ type ByAsset = pd.Series | Mapping[Any, float] | Frame
 _MOST_NET, _MOST_GROSS = 10, 20
 """Beyond these, a book that does not sum to one is taken to be in percent or in money."""
 _MOST_SHOWN = 6
+_GROUPS = "eigenrisk_groups"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,19 @@ class Book:
     cash: float
     uncovered: pd.Series
     notes: tuple[Note, ...]
+
+
+def attach_groups(weights: pd.Series, groups: pd.DataFrame) -> None:
+    """Let the groups that a holdings file gives ride with its weights, as text, which costs pandas nothing to copy."""
+    if not groups.empty:
+        weights.attrs[_GROUPS] = json.dumps([groups.index.tolist(), groups.to_dict("list")])
+
+
+def attached_groups(weights: ByAsset | None) -> pd.DataFrame | None:
+    if (text := getattr(weights, "attrs", {}).get(_GROUPS)) is None:
+        return None
+    names, labels = json.loads(text)
+    return pd.DataFrame(labels, names)
 
 
 def weight_vector(weights: ByAsset, assets: pd.Index, *, fractions: bool = True, what: str = "portfolio") -> Floats:

@@ -1,117 +1,109 @@
-"""The column of a holdings file that gives each row's size, and its numbers."""
+"""The columns of a holdings file that give each row's size, and their numbers."""
 
 import re
-from collections.abc import Iterable
 
 import numpy as np
+import pandas as pd
 
-from eigenrisk.data.numbers import NUMBER_SHAPE, MarkError, parse_numbers
-from eigenrisk.data.vocabulary import asset_rank, field_meaning, squeezed
+from eigenrisk.data.numbers import NUMBER_SHAPE
+from eigenrisk.data.vocabulary import CURRENCIES, PRICE, QUANTITY, VALUE, WEIGHT, asset_rank, field_meaning, squeezed
 from eigenrisk.errors import DataError
-from eigenrisk.findings import listing
+from eigenrisk.findings import listing, option
 from eigenrisk.io.asset_tables import AssetTable
-from eigenrisk.linalg.arrays import Flags, Floats
+from eigenrisk.linalg.arrays import Floats
 
-WEIGHT = re.compile(
-    r"weight|^wg?t|^w$|allocation|gewicht|poids|peso|^(percent|pct)?of|^(percent(age)?|pct|fraction)$|netassets"
-)
-VALUE = re.compile(
-    r"(market|mkt|position|current|total|net)val|^(mv|value|amount|exposure|netexposure|notional)(usd|eur|gbp)?$|marketcap"
-    r"|^(kurs|markt)wert|^valorisation"
-)
-QUANTITY = re.compile(r"^(shares|quantity|qty|units|position|nominal|contracts)(held|parvalue)?$")
-SENSITIVITY = re.compile(r"^sensitivit(y|ies)$")
-_TOTAL = re.compile(r"(?i)^(sub-?|grand )?totals?\b|\btotal:?$|^(sum|summe|gesamt)$")
+LOCAL = re.compile("lo[ck]al|native")
+RATE = re.compile(r"^fx$|(fx|exchange|conversion|currency)rate|(wechsel|devisen)kurs|wisselkoers|tauxdechange|decambio")
+_NOT_OWN = re.compile(r"(?i)bench|index|active|target|prev|prior|lo[ck]al|native|notional|change|cost|gain")
+_CONVERTED = re.compile(rf"(?i)base|[$€£]|(\b|_)({CURRENCIES})\b")
+_SIDE = re.compile("^(side|direction|longshort|ls|buysell|position(type)?)$")
 _DASH = "[$]? *[-\N{EN DASH}]+"
+
+
+def _numeric(table: AssetTable, headings: list[str]) -> list[str]:
+    return [name for name in headings if any(map(NUMBER_SHAPE.fullmatch, table.cells[name]))]
+
+
+def best_columns(table: AssetTable, words: re.Pattern[str]) -> list[str]:
+    """The columns of numbers with these words that are likeliest to be the portfolio's own."""
+    found = _numeric(table, table.headed(words) + (["%"] if words is WEIGHT and "%" in table.cells else []))
+    found = [name for name in found if words is WEIGHT or not ("%" in name or WEIGHT.search(squeezed(name)))]
+    own = [name for name in found if not _NOT_OWN.search(name)]
+    converted = [name for name in own if words is VALUE and _CONVERTED.search(name) and "val" in name.lower()]
+    own = converted or own
+    return [name for name in own if squeezed(name) in ("weight", "marketvalue")] or own or found
+
+
+def price_columns(table: AssetTable) -> list[str]:
+    names = [name for name in table.cells.columns if name != table.key]
+    return _numeric(
+        table, [name for name in names if field_meaning(name) in ("close", "price") or PRICE.search(squeezed(name))]
+    )
+
+
+def value_columns(table: AssetTable) -> list[str]:
+    """The market values, else quantity and price, else none."""
+    if found := best_columns(table, VALUE):
+        return _one(found)
+    quantities, prices = _numeric(table, table.headed(QUANTITY)), price_columns(table)
+    return [quantities[0], prices[0]] if quantities and prices else []
 
 
 def amount_columns(table: AssetTable, valued: bool) -> list[str]:
     """``valued`` puts market values before weights."""
-    cells = table.cells.drop(columns=table.key)
-    numeric = [name for name in cells.columns if any(NUMBER_SHAPE.fullmatch(cell) for cell in cells[name])]
-    weights, values, quantities = (
-        [name for name in numeric if words.search(squeezed(name)) or (name == "%" and words is WEIGHT)]
-        for words in (WEIGHT, VALUE, QUANTITY)
-    )
-    for candidates in (values,) if valued else (weights, values):
-        own = [name for name in candidates if not re.search(r"(?i)bench|index|active|target|prev|local|notional", name)]
-        plain = [name for name in own if squeezed(name) in ("weight", "marketvalue")]
-        if len(found := plain or own or candidates) == 1:
-            return found
-        if found:
-            raise DataError(
-                f'The weights could be {listing(found)}. Keep one, or name it: column="{found[0]}".',
-                code="ambiguous_column",
-            )
-    prices = [name for name in numeric if field_meaning(name) in ("close", "price")]
-    currencies = [
-        name
-        for name in cells.columns
-        if re.search("currency|^ccy", squeezed(name)) and cells[name][cells[name] != ""].nunique() > 1
-    ]
-    if quantities and prices and not currencies:
-        return [quantities[0], prices[0]]
+    weights = best_columns(table, WEIGHT)
+    if found := (value_columns(table) or _one(weights)) if valued else (_one(weights) or value_columns(table)):
+        return found
+    quantities, prices = _numeric(table, table.headed(QUANTITY)), price_columns(table)
     if quantities and squeezed(quantities[0]) != "position":
         raise DataError(
-            f"{quantities[0]} counts shares, which says nothing of their worth in one currency. "
-            "Add a column of market values or weights."
+            f"{quantities[0]} counts shares, which says nothing of their worth in one currency. Add a column of "
+            f"market values or weights or, if one of {listing(table.cells.columns, 20)} is that, name it with "
+            f"{option('column', 'NAME')}.",
+            code="ambiguous_column",
         )
-    others = [name for name in numeric if name not in prices and asset_rank(name) is None]
+    others = [name for name in table.cells.columns if name not in (table.key, *prices) and asset_rank(name) is None]
+    others = _numeric(table, others)
     others = others if len(others) == 1 else [name for name in others if name != "column 1"]
     if len(others) != 1:
         raise DataError(
-            f"Cannot tell which of {listing(table.cells.columns)} holds the weights. "
-            "Head it 'weight' or 'market value'.",
+            f"Cannot tell which of {listing(table.cells.columns, 20)} holds the weights. "
+            f"Head it 'weight' or 'market value', or name it with {option('column', 'NAME')}.",
             code="ambiguous_column",
         )
     return others
 
 
-def signed_amounts(
-    table: AssetTable, headings: list[str], names: Iterable[str], decimal: str | None
-) -> tuple[Floats, bool]:
+def _one(found: list[str]) -> list[str]:
+    if len(found) > 1:
+        raise DataError(
+            f"The weights could be {listing(found)}. Keep one, or name it: {option('column', found[0])}.",
+            code="ambiguous_column",
+        )
+    return found
+
+
+def signed_amounts(table: AssetTable, headings: list[str], names: pd.Series) -> tuple[Floats, bool]:
     """Each row's signed amount, and whether it carried a percent sign."""
-    cells = table.cells
-    # The other columns of numbers help to settle the decimal mark.
-    order = [*headings, *(name for name in cells.columns if name not in (*headings, table.key))]
-    try:
-        numbers = parse_numbers(cells[order], decimal, table.separator)
-    except MarkError as error:
-        raise MarkError(
-            error.example, "Write one amount with two or four decimals, or in Python give decimal."
-        ) from None
-    values, signs = numbers.values[:, : len(headings)], numbers.percent[:, 0]
-    odd = numbers.text[:, : len(headings)] | np.isinf(values)
+    cells, numbers = table.cells, [table.numbers(heading) for heading in headings]
+    values, signs = np.hstack([each.values for each in numbers]), numbers[0].percent[:, 0]
+    odd = np.hstack([each.text for each in numbers]) | np.isinf(values)
     odd[:, 0] |= signs.any() & ~signs & (np.abs(values[:, 0]) > 0)
     # A dash is an accountant's zero, and a lone word heads a section. Any other missing amount would skew the rest.
     written = cells[headings[0]]
-    lone = ((cells != "").sum(axis=1) == 1) & ~cells[table.key].str.isupper()
-    blank = (written == "") & (lone | bool(WEIGHT.search(squeezed(headings[0]))))
+    lone = (table.filled == 1) & ~cells[table.key].str.isupper()
+    blank = (written == "") & (lone | (names == "") | bool(WEIGHT.search(squeezed(headings[0]))))
     odd[:, 0] |= np.isnan(values[:, 0]) & ~(blank | written.str.fullmatch(_DASH)).to_numpy(dtype=bool)
     if len(headings) > 1:
         odd[:, 1] |= ~np.isnan(values[:, 0]) & np.isnan(values[:, 1])
-    for row, at in np.argwhere(odd)[:1]:
+    for row, at in np.argwhere(odd)[:1].tolist():
         raise DataError(
-            f"The {headings[at]} of {list(names)[row] or 'an unnamed row'} is '{cells.iloc[row][headings[at]][:40]}', "
-            "which is not a number like the others. Correct it or remove the row.",
+            t"The {headings[at]} of {names.iloc[row] or 'an unnamed row':asset} is "
+            t"'{cells[headings[at]].iloc[row][:40]}', which is not a number like the others. "
+            t"Correct it or remove the row.",
             code="bad_value",
         )
-    amounts = values.prod(axis=1)
-    for name in order[len(headings) :]:
-        if re.fullmatch("side|direction|longshort|ls|buysell|position(type)?", squeezed(name)):
-            amounts = np.where(cells[name].str.fullmatch("(?i)short|s|sell"), -np.abs(amounts), amounts)
+    amounts: Floats = values.prod(axis=1)
+    for name in table.headed(_SIDE):
+        amounts = np.where(table.has(name, "(?i)^(?:short|s|sell)$"), -np.abs(amounts), amounts)
     return amounts, bool(signs.any())
-
-
-def total_rows(names: Iterable[str], amounts: Floats) -> Flags:
-    """Rows that add up others. A company may be called Total, so the sum has to agree too."""
-    totals = np.zeros(len(amounts), dtype=bool)
-    suspects = [at for at, name in enumerate(names) if (not name or _TOTAL.search(name)) and not np.isnan(amounts[at])]
-    rest = np.nan_to_num(amounts)
-    rest[suspects] = 0
-    since = 0
-    for at in suspects:
-        parts = (rest[since:at], rest)
-        totals[at] = any(abs(part.sum() - amounts[at]) <= 0.01 * np.abs(part).sum() for part in parts)
-        rest[at], since = (0, at) if totals[at] else (amounts[at], since)
-    return totals

@@ -2,21 +2,24 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
-from itertools import zip_longest
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
 
+import numpy as np
 import pandas as pd
 
-from eigenrisk.data.numbers import NUMBER_SHAPE, is_missing
-from eigenrisk.data.vocabulary import asset_rank, squeezed
+from eigenrisk.data.numbers import NUMBER_SHAPE, MarkError, Numbers, is_missing, parse_numbers
+from eigenrisk.data.vocabulary import ACCOUNT, COUNTRY, CURRENCY, GROUP, NAME_RANK, VENUE, asset_rank, squeezed
 from eigenrisk.errors import DataError
 from eigenrisk.findings import listing
-from eigenrisk.io.cells import Rows, sheets, text_frame
+from eigenrisk.io.cells import Sheet, sheets, text_frame
+from eigenrisk.io.sections import Section, sections
 from eigenrisk.io.sources import Location, Source, sources
+from eigenrisk.linalg.arrays import Flags, Floats
 from eigenrisk.writing import as_written
 
-_TICKER = re.compile(r"[A-Z0-9^][A-Z0-9.=/ -]{0,11}(?: Equity)?")
-_DEEPEST_HEADER = 60
+_CODE = r"\d*[A-Z][A-Z0-9./-]{0,11}"
 
 
 @dataclass(frozen=True)
@@ -26,65 +29,115 @@ class AssetTable:
     key: str
     """The heading over the assets' names."""
     separator: str
+    decimal: str | None = None
+    """As the user gave it."""
+    _parsed: dict[str, Numbers] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def of(cls, section: Section, sheet: Sheet, asset_column: str | None = None, decimal: str | None = None) -> Self:
+        cells = _cells(section)
+        key = _key(cells) if asset_column is None else _column(cells, asset_column)
+        return cls(cells, key, sheet.separator, decimal)
 
     def column(self, name: str) -> str:
         """The heading that a user's spelling means."""
-        for heading in sorted(self.cells.columns, key=lambda heading: heading != name):
-            if squeezed(heading) == squeezed(name):
-                return heading
-        raise DataError(f"There is no column '{name}'. Choose from {listing(self.cells.columns, 20)}.")
+        return _column(self.cells, name)
+
+    def headed(self, words: re.Pattern[str]) -> list[str]:
+        """The headings, other than the key, that have these words once squeezed."""
+        return [name for name in self.cells.columns if name != self.key and words.search(squeezed(name))]
+
+    def ranked(self, rank: int) -> list[str]:
+        """The headings, other than the key, of this `asset_rank`."""
+        return [name for name in self.cells.columns if name != self.key and asset_rank(name) == rank]
+
+    def has(self, heading: str, pattern: str) -> Flags:
+        return self.cells[heading].str.contains(pattern).to_numpy(dtype=bool)
+
+    def rows(self, kept: Flags) -> Self:
+        return self if kept.all() else replace(self, cells=self.cells[kept].reset_index(drop=True))
+
+    def numbers(self, heading: str) -> Numbers:
+        if heading not in self._parsed:
+            self._parsed[heading] = self.parsed(self.cells[[heading]])
+        return self._parsed[heading]
+
+    def parsed(self, cells: pd.DataFrame) -> Numbers:
+        """Exports mix decimal marks, so the table's counts only if these cells settle none."""
+        try:
+            return parse_numbers(cells, self.decimal, ";")
+        except MarkError:
+            return parse_numbers(cells, self.mark)
+
+    def values(self, heading: str) -> Floats:
+        return self.numbers(heading).values[:, 0]
+
+    @cached_property
+    def mark(self) -> str:
+        """The decimal mark of most of the table."""
+        return self.decimal or parse_numbers(self.cells.drop(columns=self.key), None, self.separator).decimal
+
+    @cached_property
+    def filled(self) -> Floats:
+        """How many cells of each row say anything."""
+        return np.asarray((~self.cells.isin(["", "-", "--"])).sum(axis=1), dtype=float)
 
 
-def one_source(path: Location) -> Source:
+def one_source(path: Location, encoding: str | None = None) -> Source:
     found = list(sources(path))
     if len(found) > 1:
         raise DataError(f"{path} holds several files: {listing(source.name for source in found)}. Give one of them.")
-    return found[0]
+    return replace(found[0], encoding=encoding)
+
+
+def no_table() -> DataError:
+    return DataError("Found no table. It needs a column of asset names, and at least one row and one more column.")
+
+
+def title_of(section: Section, sheet: Sheet) -> str:
+    return ": ".join(filter(None, (sheet.title, section.title)))
+
+
+def whole_tables(source: Source, expected: re.Pattern[str], joined: bool = True) -> list[tuple[Section, Sheet]]:
+    """The tables of all sheets, by `merit`. With ``joined``, a header that is repeated continues its table."""
+    found = []
+    for sheet in sheets(source):
+        by_header: dict[tuple[str, ...], Section] = {}
+        for section in sections(sheet.rows(), expected):
+            if joined and (first := by_header.setdefault(tuple(section.header), section)) is not section:
+                first.body.extend(section.body)
+            else:
+                found.append((section, sheet))
+    if not found:
+        raise no_table()
+    return sorted(found, key=lambda pair: (*merit(pair[0], expected), bool(pair[0].header)), reverse=True)
+
+
+def merit(section: Section, expected: re.Pattern[str]) -> tuple[bool, bool, bool]:
+    """Whether a table has a heading that ``expected`` matches, one of assets' codes, and any of assets."""
+    ranks = {asset_rank(heading) for heading in section.header} - {None}
+    wanted = any(expected.search(squeezed(heading)) for heading in section.header)
+    return wanted, bool(ranks - {NAME_RANK}), bool(ranks)
 
 
 def read_asset_table(source: Source, expected: re.Pattern[str]) -> AssetTable:
-    """The first sheet with a heading that ``expected`` matches once squeezed, or else the first with any table."""
-    tables = []
-    for sheet in sheets(source):
-        if (cells := _cells(sheet.rows(), expected)) is not None:
-            tables.append(AssetTable(cells, _key(cells), sheet.separator))
-    if not tables:
-        raise DataError("Found no table. It needs a column of asset names, and at least one row and one more column.")
-    return max(tables, key=lambda table: any(expected.search(squeezed(name)) for name in table.cells.columns))
+    """The first table with a heading that ``expected`` matches once squeezed, or else the first of any kind."""
+    return AssetTable.of(*whole_tables(source, expected)[0])
 
 
-def _filled(row: list[str]) -> int:
-    return sum(map(bool, row))
+def _column(cells: pd.DataFrame, name: str) -> str:
+    for heading in sorted(cells.columns, key=lambda heading: heading != name):
+        if squeezed(heading) == squeezed(str(name)):
+            return heading
+    raise DataError(f"There is no column '{name}'. Choose from {listing(cells.columns, 20)}.")
 
 
-def _cells(rows: Rows, expected: re.Pattern[str]) -> pd.DataFrame | None:
-    filled_rows = [row for row in rows if any(row)]
-    if (
-        len(filled_rows) == 2
-        and _filled(filled_rows[1]) > 1
-        and all(map(NUMBER_SHAPE.fullmatch, filled_rows[1]))
-        and all(map(_TICKER.fullmatch, filled_rows[0]))
-    ):
-        # One row of names over one row of numbers.
-        rows = [list(pair) for pair in zip_longest(*filled_rows, fillvalue="")]
-    widths = Counter(filled for row in rows if (filled := _filled(row)) > 1)
-    if not widths:
-        return None
-    usual = max(widths, key=lambda width: width * widths[width])
-    top, headed = _top(rows, usual, expected)
-    width = max(map(len, rows[top:]))
-    header = rows[top] if headed else []
-    body = [row for row in rows[top + headed :] if row != header]
-    # A footer is prose, or lone cells under a blank row.
-    last = max((at for at, row in enumerate(body) if _filled(row) > 1), default=-1)
-    stop = next((at for at in range(last + 1, len(body)) if not any(body[at])), len(body))
-    body = [row for row in body[:stop] if _filled(row) > 1 or (any(row) and not _is_prose(max(row)))]
-    if not body:
-        return None
-    header = header + [""] * (width - len(header))
-    cells = text_frame([[as_written(cell) for cell in row] for row in body], width)
+def _cells(section: Section) -> pd.DataFrame:
+    width = max(len(section.header), *map(len, section.body))
+    header = section.header + [""] * (width - len(section.header))
+    cells = text_frame([[as_written(cell) for cell in row] for row in section.body], width)
     used = [at for at in range(width) if header[at] or (cells[at] != "").any()]
-    if headed and (strays := [at for at in used if at >= len(rows[top])]):
+    if section.header and (strays := [at for at in used if at >= len(section.header)]):
         row = cells[cells[strays[0]] != ""].iloc[0]
         raise DataError(
             f"The row '{' '.join(filter(None, row))[:60]}' has more cells than the header. "
@@ -97,46 +150,21 @@ def _cells(rows: Rows, expected: re.Pattern[str]) -> pd.DataFrame | None:
     return cells[used].set_axis(names, axis=1)
 
 
-def _is_prose(cell: str) -> bool:
-    return len(cell.split()) > 3 or ":" in cell.partition(" ")[0][-1:] or cell.startswith(("#", "©", "*", "`"))
-
-
-def _top(rows: Rows, usual: int, expected: re.Pattern[str]) -> tuple[int, bool]:
-    """The table's first row, and whether it is a header."""
-    wide = [at for at, row in enumerate(rows) if any(row) and 2 * _filled(row) >= usual and len(row) > 1]
-    best, most = None, 0
-    for at in wide[:_DEEPEST_HEADER]:
-        row = [cell for cell in rows[at] if cell]
-        if not any(NUMBER_SHAPE.fullmatch(cell) for cell in row) and (len(row) > 1 or not rows[at][0]):
-            names = any(asset_rank(cell) is not None and cell not in ("RIC", "TIC", "ID") for cell in row)
-            values = any(expected.search(squeezed(cell)) for cell in row)
-            merit = 2 * names + (values and (names or _stands_apart(rows, at)))
-            if merit > most:
-                best, most = at, merit
-    if best is not None:
-        return best, True
-    top = next(at for at in wide if _filled(rows[at]) > 1 or not rows[at][0])
-    first, below = rows[top], rows[top + 1 :]
-    recurs = any(cell and cell == row[at] for row in below for at, cell in enumerate(first[: len(row)]))
-    is_data = recurs or _TICKER.fullmatch(first[0]) or any(NUMBER_SHAPE.fullmatch(cell) for cell in first)
-    return top, not (is_data and first[0])
-
-
-def _stands_apart(rows: Rows, at: int) -> bool:
-    """Whether a row can be a header, and is not just an asset with a label such as "Industrials"."""
-    row = rows[at]
-    opens = at == 0 or _filled(rows[at - 1]) < _filled(row)
-    recurs = any(other[1:] == row[1:] and other[:1] != row[:1] for other in rows)
-    return opens and not recurs and not _TICKER.fullmatch(row[0])
+def _is_given(names: pd.Series) -> bool:
+    """Rows of cash and of totals have no ticker, and may be most of a short statement."""
+    return bool(names.iloc[:: len(names) // 500 + 1].map(is_missing).mean() <= 0.75)
 
 
 def _key(cells: pd.DataFrame) -> str:
     ranks = {name: rank for name in cells.columns if (rank := asset_rank(name)) is not None}
-    ranks = {name: rank for name, rank in ranks.items() if cells[name].map(is_missing).mean() <= 0.5}
-    # Tickers that a frame's index wrote out have no heading, and outrank company names.
+
+    ranks = {name: rank for name, rank in ranks.items() if _is_given(cells[name])}
+    # Tickers outrank company names, also under no heading, as a frame's index is written, or one in unknown words.
     first = cells.iloc[:, 0]
-    if cells.columns[0] == "column 1" and not first.str.isdigit().all():
-        ranks.setdefault("column 1", 2)
+    unknown = not any(words.search(squeezed(cells.columns[0])) for words in (ACCOUNT, COUNTRY, CURRENCY, GROUP, VENUE))
+    coded = unknown and len(first) > 2 and first.is_unique and first.str.fullmatch(_CODE).all()
+    if coded or (first.name == "column 1" and not first.str.isdigit().all()):
+        ranks.setdefault(cells.columns[0], NAME_RANK - 1)
     if ranks:
         return min(ranks, key=ranks.__getitem__)
     numeric = {name: cells[name].map(lambda cell: bool(NUMBER_SHAPE.fullmatch(cell))).all() for name in cells.columns}

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from eigenrisk.data.numbers import parse_numbers
 from eigenrisk.data.vocabulary import squeezed
 from eigenrisk.errors import DataError
 from eigenrisk.findings import listing
@@ -24,5 +23,5 @@ def read_expected_returns(path: Path) -> pd.Series:
         found = [name for name in cells.columns if _EXPECTED.search(squeezed(name))] or cells.columns.tolist()
         if len(found) != 1:
             raise DataError(f"Cannot tell which of {listing(table.cells.columns)} to take. Head one 'expected return'.")
-        numbers = parse_numbers(cells[found], None, table.separator)
+        numbers = table.numbers(found[0])
     return pd.Series((numbers.values / np.where(numbers.percent, 100, 1))[:, 0], cells.index)

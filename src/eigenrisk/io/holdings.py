@@ -2,58 +2,63 @@
 
 import re
 from numbers import Real
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from eigenrisk.data.names import is_cash
-from eigenrisk.data.numbers import is_nameless
 from eigenrisk.data.record import Record
-from eigenrisk.data.vocabulary import asset_rank, squeezed
+from eigenrisk.data.vocabulary import NAME_RANK, squeezed
+from eigenrisk.data.weights import attach_groups
 from eigenrisk.errors import DataError, SettingError, require_choice
 from eigenrisk.findings import Note, counted
-from eigenrisk.io.amounts import (
-    QUANTITY,
-    SENSITIVITY,
-    VALUE,
-    WEIGHT,
-    amount_columns,
-    signed_amounts,
-    total_rows,
-)
-from eigenrisk.io.asset_tables import AssetTable, one_source, read_asset_table
+from eigenrisk.io.asset_tables import AssetTable, one_source
+from eigenrisk.io.balances import cash_outside, needs_nav
+from eigenrisk.io.groups import sectors_in
+from eigenrisk.io.holding_units import UNITS, refuse_scores, scale_of, unit_of
 from eigenrisk.io.instruments import NOTIONAL, classed, require_plain
+from eigenrisk.io.listings import asset_names
+from eigenrisk.io.sizes import Sizes, sizes_in
 from eigenrisk.io.sources import Location, naming
-from eigenrisk.linalg.arrays import Floats
+from eigenrisk.io.statements import Statement, Tables, read_statement
+from eigenrisk.io.totals import TOTAL
 
 CASH = "Cash"
-UNITS = {
-    "fractions": "fractions",
-    "percent": "percentages",
-    "values": "market values",
-    "sensitivities": "gains for a rise of 1 in each level",
-}
-_PER_BASIS_POINT = re.compile(r"([dpb]v|cs|kr)01|bpv|pvbp|^sensitivit.*(bp|basis)")
-_EXPECTED = re.compile("|".join(words.pattern for words in (WEIGHT, VALUE, QUANTITY, SENSITIVITY)))
-_MOST_LEVERAGE = 10
+_AS_OF = re.compile("^((asof|holdings?|position|report)?date|asof|datum|stichtag)$")
 _MOST_WITHOUT_CASH = 4
 """Gross over net, beyond which the net of a book without a cash row is unlikely to be its capital."""
+
+
+class Holdings(NamedTuple):
+    weights: pd.Series
+    unit: str
+    only_weights: bool
+    """Whether the file says nothing that the weights do not."""
 
 
 def read_weights(
     path: Location,
     *,
     column: str | None = None,
+    asset_column: str | None = None,
+    table: Tables | None = None,
     unit: str | None = None,
     nav: float | None = None,
     decimal: str | None = None,
+    encoding: str | None = None,
 ) -> pd.Series:
-    """Weights as fractions, by asset. Rows that the file classes as cash are summed into one, named ``Cash``.
+    """Weights as fractions, by asset. Whatever the file classes as cash is summed into one, named ``Cash``.
 
     Parameters
     ----------
     column
         The column to take. By default the weights, else the market values, else quantity times price.
+    asset_column
+        The column that names the assets. By default tickers, else other codes such as ISINs, else names.
+    table
+        Which sheet, stacked table or account to read, by words from its title or by its number from 1; or a list of
+        them, to add up. By default the positions of all accounts.
     unit
         ``"fractions"``, ``"percent"``, ``"values"`` or, for a model of levels, ``"sensitivities"``. By default told
         from the heading and the total. Only values are rescaled: by their total or, in a hedged book, the long side.
@@ -61,131 +66,122 @@ def read_weights(
         The fund's net asset value, to divide market values by instead.
     decimal
         The decimal mark, ``"."`` or ``","``. Needed only if no number settles it.
+    encoding
+        The encoding of a text file, such as ``"cp1250"``. Needed only if names come out garbled.
+
+    Examples
+    --------
+    >>> _ = Path("book.csv").write_text("Ticker,Market Value\\nACME,7000\\nBOLT,-2000\\nCash,5000\\nTotal,10000\\n")
+    >>> er.read_weights("book.csv").to_dict()
+    {'ACME': 0.7, 'BOLT': -0.2, 'Cash': 0.5}
     """
+    return read_holdings(path, column, asset_column, table, unit, nav, decimal, encoding).weights
+
+
+def read_holdings(
+    path: Location,
+    column: str | None = None,
+    asset_column: str | None = None,
+    table: Tables | None = None,
+    unit: str | None = None,
+    nav: float | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    may_be_scores: bool = False,
+) -> Holdings:
+    """As `read_weights`. ``may_be_scores`` refuses a style's scores, where users may bring those instead."""
     require_choice("unit", unit, (*UNITS, None))
     require_choice("decimal", decimal, (".", ",", None))
     if nav is not None and not (isinstance(nav, Real) and 0 < nav < np.inf and unit in (None, "values")):
         raise SettingError(f"nav must be a positive amount of money, and goes with market values; it is {nav!r}.")
-    source = one_source(path)
+    source = one_source(path, encoding)
     with naming(source):
-        table = read_asset_table(source, _EXPECTED)
-        headings = [table.column(column)] if column else amount_columns(table, valued=nav is not None)
-        _refuse_basis_points(headings[0])
-        names = _names(table)
-        amounts, signs = signed_amounts(table, headings, names, decimal)
-        totals = total_rows(names, amounts)
-        held = ~totals & ~np.isnan(amounts)
-        if not amounts[held].any():
-            raise DataError(f"There are no holdings: {headings[0]} is empty or zero in every row. Check the file.")
-        if (nameless := held & (names == "") & (amounts != 0)).any():
-            raise DataError(
-                f"A row with {headings[0]} {amounts[nameless][0]:g} has no {table.key}. Name it or remove it."
-            )
-        if nav and (signs or WEIGHT.search(squeezed(headings[0]))):
-            raise DataError(f"{headings[0]} holds weights already, so there are no values for nav to divide.")
-        unit = unit or ("values" if nav else _unit(amounts[held], headings, signs))
-        scale, basis = _scale(amounts[held], unit, nav)
-        shares = np.where(held, amounts / scale, np.nan)
-        cash, derivative = classed(table, shares)
-        geared = unit == "values" and not nav and np.nansum(np.abs(shares)) > _MOST_WITHOUT_CASH
-        if geared and not (held & (cash | is_cash(names))).any():
-            raise DataError(
-                f"Longs and shorts nearly cancel, so their total of {scale:,.0f} may be far from the fund's capital. "
-                "Add a Cash row, or give the net asset value (nav, --nav)."
-            )
-        if not NOTIONAL.search(squeezed(headings[0])):
-            require_plain(table, held, derivative, decimal)
-        named = held & ((names != "") | cash)
-        weights = pd.Series(shares[named], np.where(cash, CASH, names)[named], name="weight")
-        repeats = weights.index[weights.index.duplicated() & (weights.index != CASH)].unique()
-        if len(repeats) and (weights.sum() > 1.05 or _has_several_dates(table)):
-            raise DataError(
-                t"More than one row is given for {repeats:assets}, as if for several dates or portfolios. "
-                t"Keep the rows of one.",
-                code="repeated_asset",
-            )
+        statement = read_statement(source, table, column, asset_column, decimal)
+        names, apart = _names(statement.table)
+        sizes = sizes_in(statement, names, column, unit, nav is not None)
+        amounts, heading = sizes.amounts[sizes.held], sizes.headings[0]
+        if not amounts.any():
+            raise DataError(f"There are no holdings: {heading} is empty or zero in every row. Check the file.")
+        if nav and sizes.are_weights:
+            raise DataError(f"{heading} holds weights already, so there are no values for nav to divide.")
+        if may_be_scores and not (unit or sizes.signs):
+            refuse_scores(amounts, heading)
+        unit = unit or (
+            "values" if nav or sizes.capital else unit_of(amounts, sizes.headings, sizes.signs, statement.formatted)
+        )
+        weights, notes = _weights(statement, names, sizes, unit, nav or sizes.capital)
+    how = Note("source", f"Read {source.name}: {counted(len(weights), 'holding')} named in {statement.table.key}.")
+    Record(how=(how,), notes=(*notes, *statement.notes, *sizes.notes, *apart)).attach(weights)
+    attach_groups(weights, sectors_in(statement.table, names))
+    bare = statement.alone and statement.table.cells.shape[1] == 2 and unit in ("fractions", "percent")
+    return Holdings(weights, unit, bare)
+
+
+def _weights(
+    statement: Statement, labels: pd.Series, sizes: Sizes, unit: str, nav: float | None
+) -> tuple[pd.Series, list[Note]]:
+    table, names, amounts, held = statement.table, labels.to_numpy(dtype=object), sizes.amounts, sizes.held
+    heading, total = sizes.headings[0], amounts[held].sum()
+    cash, derivative = classed(table, np.where(held, amounts, np.nan) / scale_of(amounts[held], unit, nav)[0])
+    if (nameless := held & (names == "") & (amounts != 0) & ~cash).any():
+        raise DataError(f"A row with {heading} {amounts[nameless][0]:g} has no {table.key}. Name it or remove it.")
+    outside, stated = 0.0, amounts[sizes.wrong].tolist()
+    if unit == "values":
+        listed = held & (cash | is_cash(names))
+        balances = statement.balances._replace(totals=statement.balances.totals + stated)
+        outside = cash_outside(balances, total, amounts[listed].sum(), sizes.currency, nav)
+    if stated and not nav and not np.isclose([*stated, sum(stated)], total + outside, rtol=0.005).any():
+        raise DataError(
+            f"The row {names[sizes.wrong][0]} gives {stated[0]:,.6g}, which the rows of {heading} do not add up to. "
+            "Check that none is missing, or remove that row. If the rest is cash, add a Cash row or give nav (--nav).",
+            code="wrong_total",
+        )
+    scale, basis = scale_of(np.append(amounts[held], outside), unit, nav)
+    if (
+        unit == "values"
+        and not (nav or outside or listed.any())
+        and np.abs(amounts[held]).sum() > _MOST_WITHOUT_CASH * scale
+    ):
+        raise needs_nav(
+            f"Longs and shorts nearly cancel, so their total of {scale:,.0f} may be far from the fund's capital."
+        )
+    if not NOTIONAL.search(squeezed(heading)):
+        require_plain(table, held, derivative)
+    named = held & ((names != "") | cash)
+    weights = pd.Series(amounts[named] / scale, np.where(cash, CASH, names)[named], name="weight")
+    repeats = weights.index[weights.index.duplicated() & (weights.index != CASH)].unique()
+    dated = any(len(set(table.cells[name]) - {""}) > 1 for name in table.headed(_AS_OF))
+    if len(repeats) and (dated or (weights.sum() > 1.05 and statement.accounts.nunique() == 1 and not outside)):
+        raise DataError(
+            t"More than one row is given for {repeats:assets}, as if for several dates or portfolios. "
+            t"Keep the rows of one.",
+            code="repeated_asset",
+        )
     weights = weights.groupby(level=0, sort=False).sum().rename_axis("asset")
+    if outside:
+        weights[CASH] = weights.get(CASH, 0) + outside / scale
     remarks = {
-        "cash": ("Counted as cash", names[held & cash & ~derivative & (names != CASH)]),
+        "cash": ("Counted as cash", names[held & cash & ~derivative & (names != CASH) & (names != "")]),
         "derivative": ("Derivatives without a weight add no risk here", names[held & derivative & (amounts == 0)]),
         "lots": ("Added up the rows of", repeats),
-        "totals": ("Left out rows of totals", np.where(names == "", "one unnamed", names)[totals]),
-        "no_amount": (f"Left out rows with no {headings[0]}", names[np.isnan(amounts) & (names != "")]),
+        "totals": ("Left out rows of totals", np.where(names == "", "one unnamed", names)[sizes.totals]),
+        "no_amount": (f"Left out rows with no {heading}", names[np.isnan(amounts) & (names != "")]),
     }
-    total = round(weights.sum(), 6) + 0
-    summed = "" if unit == "sensitivities" else f"; the weights sum to {total:.1%}"
-    notes = [Note("unit", f"Read {' times '.join(headings)} as {UNITS[unit]}{basis}{summed}.")]
-    notes += [Note(code, t"{remark}: {rows:assets}.") for code, (remark, rows) in remarks.items() if len(rows)]
-    how = Note("source", f"Read {source.name}: {counted(len(weights), 'holding')} named in {table.key}.")
-    Record(how=(how,), notes=tuple(notes)).attach(weights)
-    return weights
-
-
-def _refuse_basis_points(heading: str) -> None:
-    if _PER_BASIS_POINT.search(squeezed(heading)):
-        raise DataError(
-            f"{heading} is for one basis point, and desks differ on its sign. Give each row's gain for a rise of 1 in "
-            "the level, headed 'sensitivity'. With yields in percent, a bond that loses 50 on a rise of one basis "
-            "point has -5,000."
-        )
-
-
-def _has_several_dates(table: AssetTable) -> bool:
-    dated = [
-        name for name in table.cells.columns if re.fullmatch("(asof|holdings?|position)?date|asof", squeezed(name))
+    summed = "" if unit == "sensitivities" else f"; the weights sum to {round(weights.sum(), 6) + 0:.1%}"
+    notes = [Note("unit", f"Read {' times '.join(sizes.headings)} as {UNITS[unit]}{basis}{summed}.")]
+    notes += [
+        Note(code, t"{remark}: {pd.unique(rows):assets}.") for code, (remark, rows) in remarks.items() if len(rows)
     ]
-    return any(len(set(table.cells[name]) - {""}) > 1 for name in dated)
+    if outside:
+        notes.append(Note("cash_outside", f"Added cash of {outside:,.0f}, which the file gives outside its positions."))
+    return weights, notes
 
 
-def _names(table: AssetTable) -> np.typing.NDArray[np.object_]:
-    """Each row's ticker or, where it has none, its other name."""
-    names = table.cells[table.key].map(lambda name: "" if is_nameless(name) else name)
-    for heading in table.cells.columns:
-        if heading != table.key and asset_rank(heading) == 3:
-            names = names.mask(names == "", table.cells[heading])
-    return names.to_numpy(dtype=object)
-
-
-def _unit(amounts: Floats, headings: list[str], signs: bool) -> str:
-    heading = headings[0]
-    net, gross, largest = abs(amounts.sum()), np.abs(amounts).sum(), np.abs(amounts).max()
-    weight = WEIGHT.search(squeezed(heading))
-    if SENSITIVITY.search(squeezed(heading)):
-        return "sensitivities"
-    if signs:
-        return "percent"
-    if re.search(r"(?i)%|percent|pct", heading):
-        # A spreadsheet shows 0.25 as 25%.
-        return "fractions" if abs(net - 1) < 0.005 and largest <= 1 else "percent"
-    if len(headings) > 1 or (not weight and gross > 3 and VALUE.search(squeezed(heading))):
-        return "values"
-    if abs(net - 100) <= 2:
-        return "percent"
-    if squeezed(heading) == "position" and gross > 3 and (amounts == amounts.round()).all():
-        raise DataError(
-            f"{heading} has whole numbers, which may count shares. If they do, add a column of prices or market "
-            "values. If not, head it 'market value' or 'weight %'."
-        )
-    if abs(net - 1) <= 0.02 or (net <= 2 and (gross <= 3 or (gross <= _MOST_LEVERAGE and largest <= 1))):
-        return "fractions"
-    if 20 <= gross <= 100 * _MOST_LEVERAGE and largest <= 100 and net <= 200:
-        return "percent"
-    if gross > 100 * _MOST_LEVERAGE and not re.search("(?i)bp", heading):
-        return "values"
-    raise DataError(
-        f"{heading} sums to {amounts.sum():.6g}, so it could be fractions, percentages or market values. Head it "
-        '\'weight %\' or \'market value\', or give unit="fractions", "percent" or "values".',
-        code="ambiguous_unit",
-    )
-
-
-def _scale(amounts: Floats, unit: str, nav: float | None) -> tuple[float, str]:
-    if nav:
-        return nav, f", as shares of the net asset value of {nav:,.0f}"
-    if unit != "values":
-        return (100 if unit == "percent" else 1), ""
-    net, gross = amounts.sum(), np.abs(amounts).sum()
-    if net * _MOST_LEVERAGE > gross:
-        return net, f", as shares of their total of {net:,.0f}"
-    side = (gross + abs(net)) / 2
-    return side, f", as shares of the {'long' if net >= 0 else 'short'} side of {side:,.0f}, since the book is hedged"
+def _names(table: AssetTable) -> tuple[pd.Series, list[Note]]:
+    """Each row's ticker or, where it has none, its other name or a label such as Total in any column."""
+    names, notes = asset_names(table)
+    for heading in table.ranked(NAME_RANK):
+        names = names.mask(names == "", table.cells[heading])
+    for heading in table.cells.columns if (bare := (names == "").to_numpy()).any() else ():
+        names = names.mask(bare & table.has(heading, TOTAL), table.cells[heading])
+    return names, notes

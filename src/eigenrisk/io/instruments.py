@@ -3,19 +3,17 @@
 import re
 
 import numpy as np
-import pandas as pd
 
-from eigenrisk.data.names import is_cash
-from eigenrisk.data.numbers import is_missing, parse_numbers
-from eigenrisk.data.vocabulary import asset_rank, squeezed
+from eigenrisk.data.names import CASH_WORDS, is_cash
+from eigenrisk.data.numbers import is_missing
+from eigenrisk.data.vocabulary import NAME_RANK, VALUE, asset_rank, squeezed
 from eigenrisk.errors import DataError
-from eigenrisk.io.amounts import VALUE
 from eigenrisk.io.asset_tables import AssetTable
 from eigenrisk.linalg.arrays import Flags, Floats
 
-_CLASS = re.compile(r"class|(asset|security|instrument)type|sector|categor")
-_CASH_CLASS = r"(?i)^cash\b|money market|^currency$"
-_DERIVATIVE_CLASS = r"(?i)\b(?:fut(?:ure)?s?|opt(?:ion)?s?|swaps?|forwards?|cfds?)\b|^derivative"
+_CLASS = re.compile(r"[ck]lass|clase|(asset|security|instrument)type|se[ck]t[oe]u?r|settore|[ck]at[eé]gor|gattung")
+_CASH_CLASS = rf"(?i)^(?:{CASH_WORDS})(?:$|[ /,&(-])|money market|geldmarkt|mon[eé]ta(?:ire|rio)|^currency$"
+_DERIVATIVE_CLASS = r"(?i)\b(?:fut(?:ure)?s?|opt(?:ion)?s?|swaps?|forwards?|cfds?|optionen)\b|^d[eé]riv"
 NOTIONAL = re.compile("notional|exposure")
 _IMMATERIAL = 0.01
 """Of the book. An index fund's futures, which only put its cash to work, stay under it."""
@@ -25,24 +23,29 @@ def classed(table: AssetTable, weights: Floats) -> tuple[Flags, Flags]:
     """The rows that the file classes as cash, and those that it classes as derivatives."""
     cash, either, derivative = np.zeros((3, len(weights)), dtype=bool)
     names = table.cells[table.key]
-    for heading, cells in table.cells.items():
+    for heading in table.cells.columns:
+        cells = table.cells[heading]
         # Brokers also have a Type that says whether the account is cash or margin.
-        word = squeezed(str(heading))
-        if _CLASS.search(word) or (word == "type" and _has(cells, "(?i)equit|stock|stk|etf|fund|bond").any()):
-            as_cash, mixed = _has(cells, _CASH_CLASS), _has(cells, "(?i)derivative")
+        word = squeezed(heading)
+        if _CLASS.search(word) or (word == "type" and table.has(heading, "(?i)equit|stock|stk|etf|fund|bond").any()):
+            as_cash, mixed = table.has(heading, _CASH_CLASS), table.has(heading, "(?i)d[eé]riv")
             cash |= as_cash & ~mixed
             either |= as_cash & mixed
-            derivative |= _has(cells, _DERIVATIVE_CLASS)
+            derivative |= table.has(heading, _DERIVATIVE_CLASS)
         elif word == "description":
-            cash |= _has(cells, "(?i)^held in money market$")
-        if heading != table.key and asset_rank(str(heading)) == 3:
-            cash |= is_cash(cells) & (is_cash(names) | names.map(is_missing).to_numpy(dtype=bool))
+            cash |= table.has(heading, "(?i)^held in money market$")
+        if heading != table.key and asset_rank(heading) == NAME_RANK:
+            # A company's name may open with Cash too, but then it has a ticker.
+            rows = table.has(heading, f"(?i){CASH_WORDS}|money|dollar|^[a-z]{{3}}$")
+            bare = names[rows].map(is_missing).to_numpy(dtype=bool)
+            opens = table.has(heading, _CASH_CLASS)[rows]
+            cash[rows] |= (is_cash(cells[rows]) & (is_cash(names[rows]) | bare)) | (opens & bare)
     # Under "Cash and/or Derivatives", a large row may be a hedge.
     cash[either] |= is_cash(names[either]) | (np.abs(weights[either]) < _IMMATERIAL)
     return cash & ~(derivative & (weights != 0)), derivative
 
 
-def require_plain(table: AssetTable, held: Flags, derivative: Flags, decimal: str | None) -> None:
+def require_plain(table: AssetTable, held: Flags, derivative: Flags) -> None:
     """Refuses a row whose value hides a material exposure, as a future's does.
 
     Its notional will not do instead: that may be unsigned, in another currency, or an option's, which needs a delta.
@@ -52,7 +55,7 @@ def require_plain(table: AssetTable, held: Flags, derivative: Flags, decimal: st
     values = [name for name, word in headings.items() if VALUE.search(word) and name not in notionals]
     if not notionals:
         return
-    numbers = np.abs(np.nan_to_num(parse_numbers(table.cells[notionals + values], decimal, table.separator).values))
+    numbers = np.abs(np.nan_to_num(np.column_stack([table.values(name) for name in notionals + values])))
     notional, worth = numbers[:, : len(notionals)].max(axis=1), numbers[:, len(notionals) :]
     value, book = worth.max(axis=1, initial=0), min(worth[held].sum(axis=0), default=0)
     unclassed = bool(values) and not any(_CLASS.search(word) or word == "type" for word in headings.values())
@@ -64,7 +67,3 @@ def require_plain(table: AssetTable, held: Flags, derivative: Flags, decimal: st
             t"value and weight, and take the same from cash. Or remove the row.",
             code="derivative",
         )
-
-
-def _has(cells: pd.Series, pattern: str) -> Flags:
-    return cells.str.contains(pattern).to_numpy(dtype=bool)

@@ -1,6 +1,6 @@
 """What becomes of holdings that a model does not cover."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from typing import Literal
 
@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from eigenrisk.data.names import match_names
-from eigenrisk.data.weights import Book, ByAsset, line_up, require_covered
+from eigenrisk.data.weights import Book, ByAsset, attached_groups, line_up, require_covered
 from eigenrisk.errors import DataError, SettingError, require_choice
 from eigenrisk.findings import Note, counted, listing
 from eigenrisk.hierarchy.levels import Groups, Hierarchy
@@ -23,8 +23,8 @@ Uncovered = Literal["error", "drop", "group"]
 
 _CHOICES = (
     'Correct the names (a money-market fund is "Cash"), leave them out with uncovered="drop" '
-    '(--uncovered drop), or let their groups\' averages stand in with uncovered="group" and groups= '
-    "(--uncovered group --groups FILE)."
+    '(--uncovered drop), or let their groups\' averages stand in with uncovered="group" '
+    "(--uncovered group), which takes the groups from the holdings file or from groups= (--groups FILE)."
 )
 
 
@@ -57,10 +57,28 @@ def cover(
     names = pd.Index([name for book in lacking.values() for name in book.uncovered.index]).unique()
     for what, book in books.items():
         books[what] = replace(book, weights=np.r_[book.weights, book.uncovered.reindex(names, fill_value=0)])
-    return _with_stand_ins(model, names, groups), books
+    return _with_stand_ins(model, names, _groups_of(names, groups, holdings.values())), books
 
 
-def _with_stand_ins(model: RiskModel, names: pd.Index, groups: Groups | None) -> RiskModel:
+def _groups_of(names: pd.Index, groups: Groups | None, holdings: Iterable[ByAsset | None]) -> pd.DataFrame:
+    """The user's table, and beside it those of the holdings files for as long as one of ``names`` has no group."""
+    table = None if groups is None else groups.frame if isinstance(groups, Hierarchy) else clean_groups(groups)
+    for own in (clean_groups(found) for weights in holdings if (found := attached_groups(weights)) is not None):
+        if table is None:
+            table = own
+        elif not np.append(table.notna().any(axis=1), False)[match_names(names, table.index)].all():
+            rows = match_names(own.index, table.index)
+            own.index = own.index.where(rows < 0, table.index[rows])
+            table = pd.concat([table, own], axis=1, ignore_index=True)
+    if table is None:
+        raise SettingError(
+            f'uncovered="group" needs the groups of {listing(names)}. Give groups= (--groups FILE), or add a column '
+            "of sectors to the holdings file."
+        )
+    return table
+
+
+def _with_stand_ins(model: RiskModel, names: pd.Index, groups: pd.DataFrame) -> RiskModel:
     """Each has its peers' average loadings and average variance. Unlike their basket, it is not diversified."""
     kinds, peers = _peers(model, names, groups)
     sizes = np.array([len(members) for members in peers])
@@ -94,13 +112,9 @@ def _majority(labels: pd.Series) -> Hashable:
     return counts.index[0] if 2 * counts.max() > len(labels) else np.nan
 
 
-def _peers(model: RiskModel, names: pd.Index, groups: Groups | None) -> tuple[Integers, list[Integers]]:
+def _peers(model: RiskModel, names: pd.Index, groups: pd.DataFrame) -> tuple[Integers, list[Integers]]:
     """For each name a number and, by that number, the model's assets in its narrowest group that has any."""
-    if groups is None:
-        raise SettingError(f'uncovered="group" needs the groups of {listing(names)}. Give groups= (--groups FILE).')
-    table = (groups.frame if isinstance(groups, Hierarchy) else clean_groups(groups)).map(
-        str.casefold, na_action="ignore"
-    )
+    table = groups.map(str.casefold, na_action="ignore")
     listed, table = table.index, table.reset_index(drop=True)
     known = [table.reindex(match_names(model.assets, listed))]
     if model.hierarchy is not None:
