@@ -153,3 +153,97 @@ def test_sensitivities_take_a_benchmark_and_shocks_in_their_own_unit(run, capsys
     with pytest.raises(SystemExit):
         run(f"{command}%")
     assert "without %" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("then", "now", "options", "traded"),
+    [
+        ("value\nTEC01,500\nFIN02,300", "value\nTEC01,1000\nFIN02,600", "", False),
+        ("value\nTEC01,500\nFIN02,-400", "value\nTEC01,1000\nFIN02,-800", "", False),
+        ("weight\nTEC01,0.5\nFIN02,0.3", "value\nTEC01,1000\nFIN02,600", "", False),
+        ("value\nTEC01,500\nFIN02,300\nCash,200", "value\nTEC01,1000\nFIN02,600", "", False),
+        ("value\nTEC01,500\nFIN02,300", "value\nTEC01,1000\nFIN02,600", "--previous-nav 2000", True),
+    ],
+)
+def test_earlier_holdings_have_their_own_net_asset_value(run, then, now, options, traded):
+    Path("then.csv").write_text(f"ticker,{then}\n")
+    Path("now.csv").write_text(f"ticker,{now}\n")
+    change = run(f"risk model.zip now.csv --nav 2000 --previous-holdings then.csv {options} --json")["change"]
+    assert change["trading"] == pytest.approx(change["after"] / 2 if traded else 0, abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "risk model.zip fund.csv",
+        "risk model.zip fund.csv --groups others.csv",
+        "risk model.zip book.csv --benchmark fund.csv --stress Banks=-5% --previous-model old.zip",
+        "optimize model.zip --benchmark fund.csv",
+    ],
+)
+def test_stand_ins_take_their_groups_from_the_holdings(run, command):
+    Path("fund.csv").write_text("asset,sector,weight\nTEC01,Technology,0.9\nNEW,Financials,0.1\n")
+    Path("others.csv").write_text("asset,sector\nOLD,Energy\ntec01,Technology\n")
+    Path("given.csv").write_text("asset,sector\nNEW,Financials\n")
+    given = command.removesuffix(" --groups others.csv").replace("fund.csv", "new.csv")
+    found, expected = (run(f"{each} --uncovered group --json") for each in (command, f"{given} --groups given.csv"))
+    figure = "tracking_error" if "benchmark" in command else "volatility"
+    assert found[figure] == pytest.approx(expected[figure]) and found[figure] > 0
+
+
+@pytest.mark.parametrize("scores", [(1.8, -0.4, 0.9, -1.1), (0.5, -0.4, 0.3, -0.2), (5, 1, 3, 4)])
+def test_scores_are_no_portfolio(run, capsys, scores):
+    pd.Series(scores, ["TEC01", "TEC02", "FIN01", "FIN02"], name="Value").rename_axis("Ticker").to_csv("style.csv")
+    with pytest.raises(SystemExit):
+        run("risk model.zip book.csv --exposure style.csv")
+    assert "scores" in capsys.readouterr().err
+
+
+def test_an_exposure_may_be_in_money(run):
+    Path("money.csv").write_text("Ticker,Value\nTEC01,5000\nFIN02,3000\nIND03,1500\nCash,500\n")
+    assert run("risk model.zip book.csv --exposure money.csv --json")["exposures"]["money"]["beta"] == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "asset,weight,note\nTEC01,1,keep\n",
+        "asset,market value\nTEC01,5000\n",
+        "My fund\nasset,weight\nTEC01,1\n",
+        "asset,weight\nTEC01,1\n\nSource: the custodian\n",
+        "asset,weight\nTEC01,1\n\nTrade date,Symbol,Shares\n2024-01-02,TEC01,5\n",
+    ],
+)
+def test_current_holdings_are_not_replaced_if_anything_would_be_lost(run, capsys, content):
+    Path("mine.csv").write_text(content)
+    with pytest.raises(SystemExit):
+        run("optimize model.zip --current mine.csv -o ./mine.csv")
+    assert "inputs" in capsys.readouterr().err and Path("mine.csv").read_text() == content
+
+
+def test_a_file_of_weights_alone_is_updated(run):
+    Path("mine.csv").write_text("asset,weight\nTEC01,1\n")
+    for _ in range(2):
+        out = run("optimize model.zip --current mine.csv -o mine.csv --json")
+    assert er.read_weights("mine.csv").to_dict() == pytest.approx(out["weights"])
+    assert out["turnover"] == pytest.approx(0, abs=1e-9)
+
+
+def test_each_file_has_its_own_options(run, capsys):
+    table = "{}\nTicker;Kód;Ár;Díj\nx;TEC01;{};1\ny;FIN02;1.000;2\n\n"
+    Path("both.csv").write_bytes((table.format("Fund", "3.000") + table.format("Benchmark", "1.000")).encode("cp852"))
+    options = ["asset-column Kód", "column Ár", "decimal ,", "encoding cp852"]
+    own, theirs = (" ".join(f"--{prefix}{each}" for each in options) for prefix in ("", "benchmark-"))
+    command = f"risk model.zip both.csv --table fund {own} --benchmark both.csv {theirs} --json"
+    expected = er.risk(er.load("model.zip"), {"TEC01": 0.75, "FIN02": 0.25}, {"TEC01": 0.5, "FIN02": 0.5})
+    assert run(f"{command} --benchmark-table 2")["tracking_error"] == pytest.approx(expected.tracking_error)
+    with pytest.raises(SystemExit):
+        run(command)
+    assert "--benchmark-table" in capsys.readouterr().err
+
+
+def test_a_real_fund_gives_its_own_sectors(run, shared):
+    files = shared / "data/files"
+    run("fit -o sp500.zip --model pca", str(files / "sp500_prices_2017_2019.csv.gz"))
+    out = run("risk sp500.zip --uncovered group --json", str(files / "ishares_IVV_holdings.csv"))
+    assert out["uncovered"] and 0.08 < out["volatility"] < 0.25

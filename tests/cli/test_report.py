@@ -44,6 +44,7 @@ def test_the_command_on_the_page_makes_the_same_page(capsys):
     [
         (["-o", "my prices.csv"], "one of the inputs"),
         (["-o", "nowhere/out.html"], "does not exist"),
+        (["-o", "out.xlsx", "--window", "9999"], "End the name in .html"),
         (["--window", "9999"], "more than the 149 rows"),
         (["--hold", "0"], "at least 1"),
         (["--benchmark", "book.csv"], "needs holdings"),
@@ -56,3 +57,15 @@ def test_bad_input_exits_with_a_message_and_writes_nothing(options, message, cap
         main(["report", "my prices.csv", *options])
     assert message in capsys.readouterr().err
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_the_holdings_have_their_own_options_and_groups(capsys):
+    header = "ticker,sector,weight\nTEC01,Chips,0.6\n"
+    Path("two.csv").write_text(f"Target\n{header}FIN01,Banks,0.4\n\nHeld\n{header}NEW,Chips,0.4\n")
+    command = ["report", "my prices.csv", "--holdings", "two.csv", "--uncovered", "group", "--no-backtest", "--json"]
+    with pytest.raises(SystemExit):
+        main(command)
+    assert "--holdings-table" in capsys.readouterr().err
+    main([*command, "--holdings-table", "held"])
+    assert any("stand in" in note and "NEW" in note for note in json.loads(capsys.readouterr().out)["notes"])
+    assert "--holdings-table held" in Path("report.html").read_text(encoding="utf-8")

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 from cyclopts import Parameter
 
-from eigenrisk.cli.holdings import ModelFile, Nav, Unit, holdings_in
+from eigenrisk.cli.holdings import BENCHMARK, HOLDINGS, BenchmarkOptions, HoldingsOptions, ModelFile
 from eigenrisk.cli.options import Json, groups_in
 from eigenrisk.cli.output import print_json, print_notes, print_table
 from eigenrisk.cli.overwriting import require_not_an_input
@@ -44,9 +44,8 @@ def run(
     current: Path | None = None,
     uncovered: Uncovered = "error",
     groups: Path | None = None,
-    unit: Unit = None,
-    column: str | None = None,
-    nav: Nav = None,
+    holdings_file: HoldingsOptions = HOLDINGS,
+    benchmark_file: BenchmarkOptions = BENCHMARK,
     top: int = 10,
     json: Json = False,
 ) -> None:
@@ -77,13 +76,11 @@ def run(
     max_turnover
         The most that buys and sells together may add up to, from --current.
     current
-        The holdings to trade from.
+        The holdings to trade from. --output may replace this file only if it holds nothing but weights.
     uncovered
         What to do with the benchmark's members outside the model: stop, leave them out, or stand in group averages.
     groups
-        A table with the groups of those members, for --uncovered group.
-    column
-        The column of --current to take.
+        A table with the groups of those members, for --uncovered group. By default the benchmark's own sectors.
     top
         How many of the largest weights to show.
     """
@@ -93,8 +90,11 @@ def run(
         raise SettingError("--benchmark and --expected-returns set different aims. Give one of them.")
     fitted, labels = load(model), groups_in(groups)
     levels = fitted.history.additive
-    held = holdings_in(current, levels, unit, column, nav)
-    index = holdings_in(benchmark, levels, unit if levels else None)
+    book = None if current is None else holdings_file.read(current, levels)
+    if book and not book.only_weights:
+        require_not_an_input(output, current)
+    held = None if book is None else book.weights
+    index = benchmark_file.beside(holdings_file, levels).weights(benchmark, levels)
     lowest = np.full(len(fitted.assets), _number("--min-weight", min_weight, -np.inf))
     highest = np.full(len(fitted.assets), _number("--max-weight", max_weight, np.inf))
     own = _bounds("--asset", asset)

@@ -6,10 +6,11 @@ from typing import Annotated, cast
 
 from cyclopts import Parameter
 
-from eigenrisk.cli.holdings import Nav, Unit, holdings_in
+from eigenrisk.cli.holdings import BENCHMARK, HOLDINGS_BESIDE_PRICES, BenchmarkOptions, HoldingsOptionsBesidePrices
 from eigenrisk.cli.options import AS_FOUND, Groups, Json, Prices, Reading, groups_in
 from eigenrisk.cli.output import print_json, print_line, print_notes, progress
 from eigenrisk.cli.overwriting import require_not_an_input
+from eigenrisk.errors import SettingError
 from eigenrisk.estimators.catalogue import setting_value
 from eigenrisk.portfolio.proxies import Uncovered
 from eigenrisk.reporting.page import Report, report
@@ -29,9 +30,8 @@ def run(
     holdings: Annotated[Path | None, Portfolio] = None,
     benchmark: Annotated[Path | None, Portfolio] = None,
     uncovered: Annotated[Uncovered, Portfolio] = "error",
-    unit: Annotated[Unit, Portfolio] = None,
-    column: Annotated[str | None, Portfolio] = None,
-    nav: Annotated[Nav, Portfolio] = None,
+    holdings_file: HoldingsOptionsBesidePrices = HOLDINGS_BESIDE_PRICES,
+    benchmark_file: BenchmarkOptions = BENCHMARK,
     window: Annotated[int | None, Backtest] = None,
     hold: Annotated[str | None, Backtest] = None,
     long_only: Annotated[bool, Backtest] = False,
@@ -51,8 +51,6 @@ def run(
         The same for a benchmark. Adds tracking error, beta and active risk.
     uncovered
         What to do with holdings outside the model: stop, leave them out, or stand in their group's average.
-    column
-        The column of the holdings to take.
     window
         Rows that each fit sees, today's too. By default two years of days, three of weeks or five of months.
     hold
@@ -69,9 +67,8 @@ def run(
     options = {
         **files,
         "uncovered": None if uncovered == "error" else uncovered,
-        "unit": unit,
-        "column": column,
-        "nav": nav,
+        **holdings_file.flags(),
+        **benchmark_file.flags(),
         "window": window,
         "hold": hold,
         "long_only": long_only or None,
@@ -87,8 +84,8 @@ def run(
         return report(
             returns,
             groups_in(groups),
-            holdings_in(holdings, levels, unit, column, nav),
-            holdings_in(benchmark, levels, unit if levels else None),
+            holdings_file.weights(holdings, levels),
+            benchmark_file.beside(holdings_file, levels).weights(benchmark, levels),
             uncovered=uncovered,
             window=window,
             hold=None if hold is None else cast(int | str, setting_value(hold)),
@@ -104,6 +101,10 @@ def run(
 
 
 def publish(build: Callable[[Callable[[str, int, int], None]], Report], output: Path, json: bool) -> None:
+    if output.suffix.lower() not in ("", ".html", ".htm"):
+        raise SettingError(
+            f"Cannot write {output}: the report is a web page. End the name in .html, not {output.suffix}."
+        )
     # Opened first, so that a bad path does not cost a long run its results.
     with whole_file(output) as draft, _steps() as moved:
         page = build(moved)
@@ -134,7 +135,7 @@ def _steps() -> Iterator[Callable[[str, int, int], None]]:
         yield moved
 
 
-def _flags(options: Mapping[str, object]) -> Iterator[str]:
+def _flags(options: Mapping[str, Path | str | float | list[str] | None]) -> Iterator[str]:
     for name, given in options.items():
         flag = name.replace("_", "-")
         for value in given if isinstance(given, list) else [given]:

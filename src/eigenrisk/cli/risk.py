@@ -1,20 +1,25 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
 import pandas as pd
 from cyclopts import Parameter
 
-from eigenrisk.cli.holdings import ModelFile, Nav, Unit, holdings_in
+from eigenrisk.cli.holdings import BENCHMARK, HOLDINGS, BenchmarkOptions, HoldingsOptions, ModelFile, WeightsFile
 from eigenrisk.cli.options import Json, groups_in
 from eigenrisk.cli.output import print_json, print_notes, print_table
 from eigenrisk.cli.typed import by_name, fraction
+from eigenrisk.data.names import is_cash
 from eigenrisk.data.record import how_read
-from eigenrisk.errors import SettingError, require_count
+from eigenrisk.errors import DataError, SettingError, require_count
+from eigenrisk.findings import Note
 from eigenrisk.model.storage import load
 from eigenrisk.portfolio import scenarios
 from eigenrisk.portfolio.change import risk_change
 from eigenrisk.portfolio.decomposition import risk, with_the_rest
 from eigenrisk.portfolio.proxies import Uncovered
+
+Earlier = Parameter(group="The change since an earlier date")
 
 
 def run(
@@ -29,13 +34,13 @@ def run(
     top: int = 10,
     stress: list[str] | None = None,
     exposure: list[str] | None = None,
-    previous_model: Annotated[Path | None, Parameter(group="The change since an earlier date")] = None,
-    previous_holdings: Annotated[Path | None, Parameter(group="The change since an earlier date")] = None,
+    previous_model: Annotated[Path | None, Earlier] = None,
+    previous_holdings: Annotated[Path | None, Earlier] = None,
+    previous_nav: Annotated[float | None, Earlier] = None,
     uncovered: Uncovered = "error",
     groups: Path | None = None,
-    unit: Unit = None,
-    column: str | None = None,
-    nav: Nav = None,
+    holdings_file: HoldingsOptions = HOLDINGS,
+    benchmark_file: BenchmarkOptions = BENCHMARK,
     json: Json = False,
 ) -> None:
     """Show a portfolio's risk and where it comes from.
@@ -64,22 +69,20 @@ def run(
         The earlier model file. By default the same model.
     previous_holdings
         The earlier holdings. By default the same holdings.
+    previous_nav
+        The net asset value on the earlier date. With --nav, by default the one that leaves the same share invested.
     uncovered
         What to do with holdings outside the model: stop, leave them out, or stand in their group's average.
     groups
-        A table with the groups of those holdings, for --uncovered group.
-    column
-        The column of the holdings to take.
+        A table with the groups of those holdings, for --uncovered group. By default the holdings' own sectors.
     """
     require_count("--top", top)
+    if previous_nav is not None and not previous_holdings:
+        raise SettingError("--previous-nav divides the values in --previous-holdings. Give that file too.")
     fitted, labels = load(model), groups_in(groups)
     levels = fitted.history.additive
-    # The unit of sensitivities cannot be told from a file, so there --unit covers every file.
-    shared_unit = unit if levels else None
-    weights, index = (
-        holdings_in(holdings, levels, unit, column, nav),
-        holdings_in(benchmark, levels, shared_unit),
-    )
+    weights = holdings_file.weights(holdings, levels)
+    index = benchmark_file.beside(holdings_file, levels).weights(benchmark, levels)
     shocks = _shocks(stress, levels)
     found = risk(
         fitted,
@@ -106,9 +109,8 @@ def run(
     for name, table in splits.items():
         tables.append(_largest(f"By {name}", table, top))
 
-    files = {
-        Path(name).stem: holdings_in(Path(name), levels, shared_unit) for name in exposure or () if Path(name).is_file()
-    }
+    plain, paths = HOLDINGS.beside(holdings_file, levels), filter(Path.is_file, map(Path, exposure or ()))
+    files = {path.stem: plain.read(path, levels, may_be_scores=True).weights for path in paths}
     if exposure:
         named = {Path(name).stem if Path(name).is_file() else name: None for name in exposure} | files
         result["exposures"] = betas = scenarios.exposures(
@@ -125,7 +127,10 @@ def run(
         notes += outcome.notes
     if previous_model or previous_holdings:
         earlier = load(previous_model) if previous_model else fitted
-        held = holdings_in(previous_holdings or holdings, levels, unit, column, nav)
+        held = weights
+        if previous_holdings:
+            held, assumed = _earlier(previous_holdings, holdings_file, previous_nav, weights, levels)
+            notes += assumed
         change = risk_change(earlier, held, fitted, weights, benchmark=index, uncovered=uncovered, groups=labels)
         result["change"] = {**change.summary().to_dict(), "by_asset": change.by_asset}
         tables.append((change.title, change.summary().to_frame().T.set_axis([""])))
@@ -137,6 +142,29 @@ def run(
         return
     for title, table in tables:
         print_table(table, title, {str(name): _format(str(name), levels) for name in table})
+
+
+def _earlier(
+    path: Path, today: WeightsFile, nav: float | None, weights: pd.Series, levels: bool
+) -> tuple[pd.Series, list[Note]]:
+    """The earlier holdings, read as today's ``weights`` were, but never against today's net asset value."""
+    if nav is not None or today.nav is None:
+        return replace(today, nav=nav).weights(path, levels), []
+    try:
+        own = replace(today, nav=None).read(path, levels=False)
+        if own.unit != "values" or is_cash(own.weights.index).any() > is_cash(weights.index).any():
+            return own.weights, []
+    except DataError as error:
+        if error.code != "needs_nav":
+            raise
+    values = today.weights(path, levels)
+    # The net of a hedged book says little of its size.
+    hedged = any(4 * book.sum() < book.abs().sum() for book in (values, weights))
+    nav = today.nav * (values.abs().sum() / weights.abs().sum() if hedged else values.sum() / weights.sum())
+    words = (
+        f"Took the earlier net asset value as {nav:,.0f}, so that the same share is invested. Or give --previous-nav."
+    )
+    return replace(today, nav=nav).weights(path, levels), [Note("previous_nav", words)]
 
 
 def _shocks(texts: list[str] | None, additive: bool) -> dict[str, float]:
