@@ -35,6 +35,10 @@ STATEMENTS = {
     "accounts in a column": IN_A_COLUMN,
     "accounts with their cash above": "Account 1\nCash:,150\nSymbol,Shares,Value\nOAK,1,1000\nTotal,,1150\n\n"
     "Account 2\nCash:,50\nSymbol,Shares,Value\nELM,1,500\nASH,1,300\nTotal,,850\n",
+    "accounts under one header": "Symbol,Value,Weight\nOAK,1000,66.7%\nELM,500,33.3%\nTotal,1500,100%\nASH,300,60%\n"
+    "Cash,200,40%\nTotal,500,100%\n",
+    "cash under its label": f"Account,Cash,Net Asset Value\nJoint,200,2000\n\n{POSITIONS}",
+    "percentages in unknown words": "Walor;Ilość;Udział\nOAK;3;50%\nELM;9;25%\nASH;1;15%\nCash;;10%\n",
     "pages": "Ticker,Weight\nOAK,50\nELM,25\n\nPage 2\nTicker,Weight\nASH,15\nCash,10\n",
     "classes with other columns": "Stocks\nSymbol,Shares,Market Value\nOAK,1,1000\nELM,1,500\n\n"
     "Funds\nTicker,Fee,Units,Value\nASH,0.1,3,300\nCash,,,200\n",
@@ -113,6 +117,9 @@ TWO = "{}\nTicker,Value\nOAK,600\nELM,400\n\n{}\nTicker,Value\n{},700\n{},300\n"
         (f"All accounts\nSymbol,Value\nOAK,1000\nELM,500\nASH,300\nCash,200\n\n{ACCOUNTS}", "ambiguous_table"),
         ("Account,Ticker,Weight\nx,OAK,0.5\nx,ELM,0.5\ny,ASH,1\n", "ambiguous_table"),
         ("Ticker,Value,% of Sector\nOAK,900,90\nELM,100,10\nASH,50,100\n", "ambiguous_column"),
+        ("Date,Ticker,Weight\n2024-01-31,OAK,1\n2024-02-29,ELM,1\n", "bad_data"),
+        ("Ticker,Weight\nOAK,60%\nELM,40%\nTotal,100%\nASH,100%\nTotal,100%\n", "bad_data"),
+        (f"Total value,2500\n\n{POSITIONS}", "needs_nav"),
         (f"Net asset value,2500\n\n{POSITIONS}", "needs_nav"),
         (f"{POSITIONS}\nCash\nCurrency,Amount\nUSD,200\nJPY,9000\n", "needs_nav"),
         (f"{POSITIONS}Total,,,2500\n", "wrong_total"),

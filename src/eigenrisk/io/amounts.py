@@ -55,6 +55,10 @@ def amount_columns(table: AssetTable, valued: bool) -> list[str]:
     if found := (value_columns(table) or _one(weights)) if valued else (_one(weights) or value_columns(table)):
         return found
     quantities, prices = _numeric(table, table.headed(QUANTITY)), price_columns(table)
+    # Under a heading in unknown words, percentages that come to 100 are the weights.
+    signed = [name for name in table.cells.columns if name != table.key and table.has(name, r"\d ?%$").mean() > 0.5]
+    if len(found := [name for name in signed if abs(np.nansum(table.values(name)) - 100) < 0.5]) == 1:
+        return found
     if quantities and squeezed(quantities[0]) != "position":
         raise DataError(
             f"{quantities[0]} counts shares, which says nothing of their worth in one currency. Add a column of "

@@ -19,6 +19,7 @@ from eigenrisk.linalg.arrays import Flags
 
 _CLOSING = re.compile(r"(?i)^(total|ending|closing)\s+|\s+total\b")
 _TOLERANCE = 0.005
+_MOST_ACCOUNTS = 20
 
 
 class Balances(NamedTuple):
@@ -40,10 +41,16 @@ def misplaced(table: AssetTable) -> Flags:
     """Rows under a table that give a label and a balance, out of line with its columns."""
     stray = np.zeros(len(table.cells), dtype=bool)
     if sized := table.headed(VALUE) or table.headed(WEIGHT):
-        for at in np.flatnonzero((table.cells[sized] == "").all(axis=1) & (table.filled == 2)):
-            label, figure = [cell for cell in table.cells.iloc[at] if cell][:2]
+        blank = (table.cells[sized] == "").all(axis=1).to_numpy()
+        for at in np.flatnonzero(blank & (table.filled > 1) & (table.filled < 4)):
+            label, *_, figure = filter(None, table.cells.iloc[at])
             known = _is_cash(label) or SURE_TOTAL.fullmatch(squeezed(label))
-            stray[at] = bool(known and NUMBER_SHAPE.fullmatch(figure))
+            footer = (
+                blank[at:].all()
+                and label != table.cells[table.key].iloc[at]
+                and 2 * table.filled[at] < table.filled.max()
+            )
+            stray[at] = bool((known or footer) and NUMBER_SHAPE.fullmatch(figure))
     return stray
 
 
@@ -51,7 +58,12 @@ def balances_in(around: list[Section], table: AssetTable) -> Balances:
     found = Balances([], set(), [], [])
     for section in around:
         of_cash = re.search(CASH_WORDS, squeezed(" ".join([section.title, *section.header])))
-        for row in section.body:
+        # A balance's label is beside it or over it.
+        telling = [
+            at for at, heading in enumerate(section.header) if _is_cash(heading) or CAPITAL.fullmatch(squeezed(heading))
+        ]
+        under = [[section.header[at], row[at]] for row in section.body for at in telling if at < len(row)]
+        for row in section.body + (under if len(section.body) <= _MOST_ACCOUNTS else []):
             cells = [part for cell in row for part in cell.split(": ") if part]
             label, word = (cells[0], squeezed(cells[0])) if cells else ("", "")
             # A bare currency may also stand beside its rate.

@@ -151,6 +151,8 @@ def _weights(
     weights = pd.Series(amounts[named] / scale, np.where(cash, CASH, names)[named], name="weight")
     repeats = weights.index[weights.index.duplicated() & (weights.index != CASH)].unique()
     dated = any(len(set(table.cells[name]) - {""}) > 1 for name in table.headed(_AS_OF))
+    if dated and not len(repeats) and weights.sum() > 1.5:
+        raise DataError(f"The rows are for several dates, and sum to {weights.sum():.0%}. Keep the rows of one.")
     if len(repeats) and (dated or (weights.sum() > 1.05 and statement.accounts.nunique() == 1 and not outside)):
         raise DataError(
             t"More than one row is given for {repeats:assets}, as if for several dates or portfolios. "

@@ -51,7 +51,11 @@ def sizes_in(statement: Statement, names: pd.Series, column: str | None, unit: s
     if not sizes.are_weights or unit == "values":
         return _with_check(sizes, statement)
     weights = np.where(sizes.held, sizes.amounts, 0)
-    sums = pd.Series(weights).groupby(statement.accounts.to_numpy(), sort=False).sum()
+    # Accounts that share one header are told apart by their rows of totals.
+    parts = statement.accounts.to_numpy()
+    if statement.accounts.nunique() == 1:
+        parts = np.cumsum(sizes.totals) - sizes.totals
+    sums = pd.Series(weights).groupby(parts, sort=False).sum()
     whole = 100 if sizes.signs or np.abs(weights).max() > 1.5 or sums.abs().max() > 10 else 1
     stacked = (sums > whole / 2).sum() > 1 and sums.sum() > 1.05 * whole
     complete = abs(sums.sum() / whole - 1) < 0.02
@@ -61,21 +65,21 @@ def sizes_in(statement: Statement, names: pd.Series, column: str | None, unit: s
     beside = bool(found and statement.balances.cash) and not is_cash(names).any()
     if stacked and not column and (headings := value_columns(table)):
         values = _measured(statement, names, headings, "values", False)
-        worths = (
-            pd.Series(np.where(values.held & sizes.held, values.amounts, 0))
-            .groupby(statement.accounts.to_numpy())
-            .sum()
-        )
+        worths = pd.Series(np.where(values.held & sizes.held, values.amounts, 0)).groupby(parts).sum()
         capitals = (worths / sums * whole)[sums > 0]
         if (full := np.allclose(sums[sums != 0], whole, rtol=0.01)) or capitals.max() > 1.01 * capitals.min():
             return values if full or unweighted else replace(values, capital=float(capitals.sum()))
     elif stacked and (sums > 0.9 * whole).sum() > 1:
+        if statement.accounts.nunique() == 1:
+            raise DataError(
+                f"{sizes.headings[0]} adds up to the whole more than once, as for several portfolios. Keep one."
+            )
         raise several(sums.index, "each with weights of its own, as if for several dates or portfolios")
     elif complete and (unweighted or beside):
         return _measured(statement, names, value_columns(table), "values", False)
     elif found and sums.sum() > 1.5 * whole and _gap(weights, worth) > _MOST_GAP:
         raise DataError(
-            f"{headings[0]} sums to {sums.sum() / whole:.0%} and is out of proportion to {found[0]}, so it may be "
+            f"{sizes.headings[0]} sums to {sums.sum() / whole:.0%} and is out of proportion to {found[0]}, so it may be "
             f"shares of groups or accounts. Name the column to take, such as {option('column', found[0])}.",
             code="ambiguous_column",
         )

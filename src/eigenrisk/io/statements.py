@@ -59,7 +59,7 @@ class Statement:
 def several(titles: Iterable[str], reason: str) -> DataError:
     return DataError(
         f"The file has several tables or accounts, {reason}: {listing(titles, 12)}. "
-        f"Name the one to read with {option('table', 'NAME')}, or each of those to add up.",
+        f"Name the one to read with {option('table', 'NAME')}. Several that are named are added up, if they can be.",
         code="ambiguous_table",
     )
 

@@ -20,9 +20,11 @@ TOTAL = (
 _CLASS = re.compile("equit(y|ies)|(stock|share|bond|fund|etf|action|obligation)s?|fixedincome|aktien|anleihen|fonds")
 CAPITAL = re.compile(
     r"(total)?(netassetvalue|netassets|nav|netliquidation(value)?|(account|portfolio)(value|total))|grandtotal"
-    r"|total(account|portfolio|g[eé]n[eé]ral)|(gesamt|depot|fonds)verm[oö]gen|actifnet"
+    r"|total(account|portfolio|g[eé]n[eé]ral)|(gesamt|depot|fonds)verm[oö]gen|actifnet|depotwert|total(market)?value|netaccountvalue"
 )
-SURE_TOTAL = re.compile(rf"(sub|sous)?({_WORDS})((market)?value|holdings|positions|investments)?|{CAPITAL.pattern}")
+SURE_TOTAL = re.compile(
+    rf"(sub|sous)?({_WORDS})(holdings|positions|investments|securities|portefeuille|{_CLASS.pattern})?|{CAPITAL.pattern}"
+)
 """Both are for a squeezed label."""
 
 
