@@ -120,6 +120,7 @@ TWO = "{}\nTicker,Value\nOAK,600\nELM,400\n\n{}\nTicker,Value\n{},700\n{},300\n"
         ("Date,Ticker,Weight\n2024-01-31,OAK,1\n2024-02-29,ELM,1\n", "bad_data"),
         ("Ticker,Weight\nOAK,60%\nELM,40%\nTotal,100%\nASH,100%\nTotal,100%\n", "bad_data"),
         (f"Total value,2500\n\n{POSITIONS}", "needs_nav"),
+        ("Ticker,Value,,Symbol,Market Value\nOAK,600,,ASH,50\nELM,400,,FIR,50\n", "ambiguous_column"),
         (f"Net asset value,2500\n\n{POSITIONS}", "needs_nav"),
         (f"{POSITIONS}\nCash\nCurrency,Amount\nUSD,200\nJPY,9000\n", "needs_nav"),
         (f"{POSITIONS}Total,,,2500\n", "wrong_total"),

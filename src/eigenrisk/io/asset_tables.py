@@ -12,7 +12,7 @@ import pandas as pd
 from eigenrisk.data.numbers import NUMBER_SHAPE, MarkError, Numbers, is_missing, parse_numbers
 from eigenrisk.data.vocabulary import ACCOUNT, COUNTRY, CURRENCY, GROUP, NAME_RANK, VENUE, asset_rank, squeezed
 from eigenrisk.errors import DataError
-from eigenrisk.findings import listing
+from eigenrisk.findings import listing, option
 from eigenrisk.io.cells import Sheet, sheets, text_frame
 from eigenrisk.io.sections import Section, sections
 from eigenrisk.io.sources import Location, Source, sources
@@ -36,6 +36,8 @@ class AssetTable:
     @classmethod
     def of(cls, section: Section, sheet: Sheet, asset_column: str | None = None, decimal: str | None = None) -> Self:
         cells = _cells(section)
+        if asset_column is None:
+            _refuse_side_by_side(section.header)
         key = _key(cells) if asset_column is None else _column(cells, asset_column)
         return cls(cells, key, sheet.separator, decimal)
 
@@ -123,6 +125,16 @@ def merit(section: Section, expected: re.Pattern[str]) -> tuple[bool, bool, bool
 def read_asset_table(source: Source, expected: re.Pattern[str]) -> AssetTable:
     """The first table with a heading that ``expected`` matches once squeezed, or else the first of any kind."""
     return AssetTable.of(*whole_tables(source, expected)[0])
+
+
+def _refuse_side_by_side(header: list[str]) -> None:
+    keys = [at for at, heading in enumerate(header) if asset_rank(heading) == 0]
+    if any(not header[at - 1] and at > keys[0] + 2 for at in keys[1:]):
+        raise DataError(
+            f"Tables stand side by side, under {listing(header[at] for at in keys)}. Put one below the other, or name "
+            f"the columns of one, starting with {option('asset_column', header[keys[0]])}.",
+            code="ambiguous_column",
+        )
 
 
 def _column(cells: pd.DataFrame, name: str) -> str:

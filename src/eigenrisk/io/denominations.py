@@ -71,7 +71,7 @@ def in_one_currency(
         rates = rates.fillna(rates.groupby(codes).transform("first")).mask(codes.isna() & rates.isna(), 1)
         if len(lacking := codes[known & rates.isna()].unique()):
             raise DataError(f"{rate} gives no rate for {listing(lacking)}. Fill it in.", code="mixed_currencies")
-        power = _power(rate, rates.to_numpy(dtype=float), codes, amounts, weights, known)
+        power = _power(rate, np.asarray(rates, dtype=float), codes, amounts, weights, known)
         done = f"{'Multiplied' if power > 0 else 'Divided'} the values in {listing(kinds)} by {rate}."
         base = next(iter(codes[known & (rates == 1)]), None)
         return amounts * rates.to_numpy() ** power, base, [Note("currency", done)]

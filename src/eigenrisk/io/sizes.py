@@ -71,9 +71,7 @@ def sizes_in(statement: Statement, names: pd.Series, column: str | None, unit: s
             return values if full or unweighted else replace(values, capital=float(capitals.sum()))
     elif stacked and (sums > 0.9 * whole).sum() > 1:
         if statement.accounts.nunique() == 1:
-            raise DataError(
-                f"{sizes.headings[0]} adds up to the whole more than once, as for several portfolios. Keep one."
-            )
+            raise DataError(f"{sizes.headings[0]} reaches 100% more than once, as for several accounts. Keep one.")
         raise several(sums.index, "each with weights of its own, as if for several dates or portfolios")
     elif complete and (unweighted or beside):
         return _measured(statement, names, value_columns(table), "values", False)
