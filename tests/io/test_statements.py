@@ -39,6 +39,7 @@ STATEMENTS = {
     "Cash,200,40%\nTotal,500,100%\n",
     "cash under its label": f"Account,Cash,Net Asset Value\nJoint,200,2000\n\n{POSITIONS}",
     "percentages in unknown words": "Walor;Ilość;Udział\nOAK;3;50%\nELM;9;25%\nASH;1;15%\nCash;;10%\n",
+    "names padded with NUL": f"{POSITIONS}Cash,,,200\n".replace("OAK", "OAK\0"),
     "pages": "Ticker,Weight\nOAK,50\nELM,25\n\nPage 2\nTicker,Weight\nASH,15\nCash,10\n",
     "classes with other columns": "Stocks\nSymbol,Shares,Market Value\nOAK,1,1000\nELM,1,500\n\n"
     "Funds\nTicker,Fee,Units,Value\nASH,0.1,3,300\nCash,,,200\n",
@@ -121,6 +122,7 @@ TWO = "{}\nTicker,Value\nOAK,600\nELM,400\n\n{}\nTicker,Value\n{},700\n{},300\n"
         ("Ticker,Weight\nOAK,60%\nELM,40%\nTotal,100%\nASH,100%\nTotal,100%\n", "bad_data"),
         (f"Total value,2500\n\n{POSITIONS}", "needs_nav"),
         ("Ticker,Value,,Symbol,Market Value\nOAK,600,,ASH,50\nELM,400,,FIR,50\n", "ambiguous_column"),
+        ("Account,Ticker,Value\nx,,600\nx,,400\n", "no_asset_column"),
         (f"Net asset value,2500\n\n{POSITIONS}", "needs_nav"),
         (f"{POSITIONS}\nCash\nCurrency,Amount\nUSD,200\nJPY,9000\n", "needs_nav"),
         (f"{POSITIONS}Total,,,2500\n", "wrong_total"),

@@ -147,7 +147,7 @@ def _column(cells: pd.DataFrame, name: str) -> str:
 def _cells(section: Section) -> pd.DataFrame:
     width = max(len(section.header), *map(len, section.body))
     header = section.header + [""] * (width - len(section.header))
-    cells = text_frame([[as_written(cell) for cell in row] for row in section.body], width)
+    cells = text_frame([[as_written(cell.rstrip("\0")) for cell in row] for row in section.body], width)
     used = [at for at in range(width) if header[at] or (cells[at] != "").any()]
     if section.header and (strays := [at for at in used if at >= len(section.header)]):
         row = cells[cells[strays[0]] != ""].iloc[0]
@@ -181,4 +181,9 @@ def _key(cells: pd.DataFrame) -> str:
         return min(ranks, key=ranks.__getitem__)
     numeric = {name: cells[name].map(lambda cell: bool(NUMBER_SHAPE.fullmatch(cell))).all() for name in cells.columns}
     distinct = [name for name in cells.columns if not numeric[name] and cells[name].nunique() > 0.8 * len(cells)]
+    if not distinct and ACCOUNT.match(squeezed(cells.columns[0])):
+        raise DataError(
+            f"None of {listing(cells.columns)} seems to name the assets. Give {option('asset_column', 'NAME')}.",
+            code="no_asset_column",
+        )
     return distinct[0] if distinct else cells.columns[0]

@@ -51,7 +51,7 @@ def sections(rows: Rows, expected: re.Pattern[str]) -> list[Section]:
 
 def _tagged(rows: Rows) -> list[Section]:
     """A statement in which each row opens with the name of its table, and a tag such as Header, Data or Total."""
-    opening = next((row[:2] for row in rows if "header" in map(str.lower, row[:2])), [])
+    opening = next((row[:2] for row in rows[:_DEEPEST_HEADER] if "header" in map(str.lower, row[:2])), [])
     if len(opening) < 2:
         return []
     tag = int(opening[1].lower() == "header")
@@ -76,8 +76,9 @@ def _has_numbers(row: list[str]) -> bool:
 def _headers(rows: Rows, expected: re.Pattern[str]) -> list[int]:
     """The rows that surely head a table, wherever they stand."""
     tops: list[int] = []
+    counts = [0, *map(filled, rows)]
     for at, row in enumerate(rows):
-        opens = at == 0 or filled(rows[at - 1]) < 2
+        opens = counts[at] < 2
         if tops and row == rows[tops[-1]]:
             tops.append(at)
         elif (opens or not _DIGIT.search("".join(row))) and filled(row) > 1 and not _has_numbers(row):

@@ -71,14 +71,14 @@ def sizes_in(statement: Statement, names: pd.Series, column: str | None, unit: s
             return values if full or unweighted else replace(values, capital=float(capitals.sum()))
     elif stacked and (sums > 0.9 * whole).sum() > 1:
         if statement.accounts.nunique() == 1:
-            raise DataError(f"{sizes.headings[0]} reaches 100% more than once, as for several accounts. Keep one.")
+            raise DataError(f"{sizes.headings[0]} reaches 100% more than once. Keep one account.")
         raise several(sums.index, "each with weights of its own, as if for several dates or portfolios")
     elif complete and (unweighted or beside):
         return _measured(statement, names, value_columns(table), "values", False)
     elif found and sums.sum() > 1.5 * whole and _gap(weights, worth) > _MOST_GAP:
         raise DataError(
-            f"{sizes.headings[0]} sums to {sums.sum() / whole:.0%} and is out of proportion to {found[0]}, so it may be "
-            f"shares of groups or accounts. Name the column to take, such as {option('column', found[0])}.",
+            f"{sizes.headings[0]} sums to {sums.sum() / whole:.0%} and is out of proportion to {found[0]}, so it may "
+            f"be shares of groups or accounts. Name the column to take, such as {option('column', found[0])}.",
             code="ambiguous_column",
         )
     return _with_check(sizes, statement)

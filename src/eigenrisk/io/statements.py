@@ -86,7 +86,9 @@ def read_statement(
     if len(chosen) > 1 and not asked and (doubt := _doubt([found[at] for at in chosen], tables)):
         raise several(labels[: len(best)], doubt)
     table = _stacked(tables, [titles[at] for at in chosen], [labels[at] for at in chosen])
-    accounts = pd.Series(np.repeat([labels[at] for at in chosen], [len(each.cells) for each in tables]))
+    accounts = (
+        pd.Series([labels[at] for at in chosen]).repeat([len(each.cells) for each in tables]).reset_index(drop=True)
+    )
     accounts = _accounts(table, accounts)
     kept = accounts.map(squeezed).isin(picked).to_numpy() if picked else np.ones(len(accounts), dtype=bool)
     stray = misplaced(table)
