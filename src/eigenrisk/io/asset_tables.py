@@ -181,7 +181,8 @@ def _key(cells: pd.DataFrame) -> str:
         return min(ranks, key=ranks.__getitem__)
     numeric = {name: cells[name].map(lambda cell: bool(NUMBER_SHAPE.fullmatch(cell))).all() for name in cells.columns}
     distinct = [name for name in cells.columns if not numeric[name] and cells[name].nunique() > 0.8 * len(cells)]
-    if not distinct and ACCOUNT.match(squeezed(cells.columns[0])):
+    emptied = any(asset_rank(name) == 0 and (cells[name] == "").all() for name in cells.columns)
+    if emptied or (not distinct and ACCOUNT.match(squeezed(cells.columns[0]))):
         raise DataError(
             f"None of {listing(cells.columns)} seems to name the assets. Give {option('asset_column', 'NAME')}.",
             code="no_asset_column",

@@ -87,7 +87,8 @@ def in_one_currency(
 
 def _marks(table: AssetTable, heading: str) -> pd.Series:
     """The currency that each cell is written with."""
-    marks = table.cells[heading].str.replace(r"[\d\s.,'()+-]+", "", regex=True)
+    marks = table.cells[heading].str.strip("0123456789 .,'()+-")
+    marks = marks.str.replace(r"[\d\s.,'()+-]+", "", regex=True)
     return marks.map({mark: currency_in(mark) for mark in marks.unique()}).astype("str")
 
 

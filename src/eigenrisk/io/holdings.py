@@ -127,7 +127,9 @@ def _weights(
         raise DataError(f"A row with {heading} {amounts[nameless][0]:g} has no {table.key}. Name it or remove it.")
     outside, stated = 0.0, amounts[sizes.wrong].tolist()
     if unit == "values":
-        listed = held & (cash | is_cash(names))
+        geared = not nav and np.abs(amounts[held]).sum() > _MOST_WITHOUT_CASH * scale_of(amounts[held], unit, nav)[0]
+        # Telling cash by its name is slow, and seldom needed.
+        listed = held & (cash | (is_cash(names) if geared or statement.balances.cash else False))
         balances = statement.balances._replace(totals=statement.balances.totals + stated)
         outside = cash_outside(balances, total, amounts[listed].sum(), sizes.currency, nav)
     if stated and not nav and not np.isclose([*stated, sum(stated)], total + outside, rtol=0.005).any():
@@ -137,11 +139,7 @@ def _weights(
             code="wrong_total",
         )
     scale, basis = scale_of(np.append(amounts[held], outside), unit, nav)
-    if (
-        unit == "values"
-        and not (nav or outside or listed.any())
-        and np.abs(amounts[held]).sum() > _MOST_WITHOUT_CASH * scale
-    ):
+    if unit == "values" and geared and not (outside or listed.any()):
         raise needs_nav(
             f"Longs and shorts nearly cancel, so their total of {scale:,.0f} may be far from the fund's capital."
         )

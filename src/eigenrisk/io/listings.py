@@ -20,7 +20,7 @@ _LEGAL_FORM = re.compile(r"(?i)\b(the|inc(orporated)?|corp(oration)?|co(mpany)?|
 def asset_names(table: AssetTable) -> tuple[pd.Series, list[Note]]:
     """Each row's ticker, or "" if it has none. One that several companies share is followed by what sets each apart."""
     tickers = table.cells[table.key]
-    odd = tickers[~tickers.str.fullmatch(r"[A-Za-z]*\d*")].unique().tolist()
+    odd = {name for name in tickers.tolist() if not name.isalnum()}
     tickers = tickers.mask(tickers.isin([name for name in odd if is_nameless(name)]), "")
     numbers, names = table.headed(_NUMBERING), table.ranked(NAME_RANK)
     venues, homes = table.headed(VENUE), [*table.headed(COUNTRY), *table.headed(CURRENCY)]

@@ -154,7 +154,7 @@ def _plain(rows: Rows, expected: re.Pattern[str]) -> Section | None:
 
 def _without_footer(body: Rows) -> Rows:
     """A footer is prose, or lone cells under a blank row."""
-    last = max((at for at, row in enumerate(body) if filled(row) > 1), default=-1)
+    last = next((at for at in reversed(range(len(body))) if filled(body[at]) > 1), -1)
     stop = next((at for at in range(last + 1, len(body)) if not any(body[at])), len(body))
     return [row for row in body[:stop] if filled(row) > 1 or (any(row) and not _is_prose(max(row)))]
 

@@ -111,9 +111,8 @@ def read_statement(
         if at not in chosen and section.header and any(merit(section, _AMOUNT))
     ]:
         notes.append(Note("table", f"Left out other tables (table, --table): {listing(others, 8)}."))
-    alone = len(found) == 1 and sum(filled(row) for _, rows in pages for row in rows) == sum(
-        map(filled, [found[0][0].header, *found[0][0].body])
-    )
+    written = sum(sum(map(any, rows)) for _, rows in pages)
+    alone = len(found) == 1 and written <= len(table.cells) + bool(found[0][0].header)
     balances = balances_in(around, table)
     return Statement(table.rows(kept), accounts[kept], balances, found[chosen[0]][1].formatted, alone, notes)
 
