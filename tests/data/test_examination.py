@@ -135,4 +135,4 @@ def test_leaps_that_are_kept_reach_the_notes(returns, move, words):
 def test_a_three_for_two_split_is_noted_in_a_fit():
     returns = er.simulate(5, 200, ragged=False)[0]
     returns.iloc[150, 0] = -1 / 3
-    assert any("like 1.5-for-1" in note for note in er.fit(returns).notes)
+    assert any("like 3-for-2" in note for note in er.fit(returns).notes)

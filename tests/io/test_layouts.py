@@ -6,7 +6,7 @@ import pytest
 
 import eigenrisk as er
 from eigenrisk.data.record import how_read
-from eigenrisk.io import reading
+from eigenrisk.io import files
 from eigenrisk.io.cells import sheets
 from eigenrisk.io.fast_csv import clean_block
 from eigenrisk.io.sources import Source
@@ -36,7 +36,7 @@ def quickly(content):
 def test_the_quick_path_reads_what_the_careful_one_does(file, monkeypatch, text, expected):
     assert quickly(text.encode()) is not None
     quick = er.read_table(file(text))
-    monkeypatch.setattr(reading, "clean_block", lambda *_: None)
+    monkeypatch.setattr(files, "clean_block", lambda *_: None)
     careful = er.read_table(file(text))
     np.testing.assert_array_equal(quick, expected)
     pd.testing.assert_frame_equal(quick, careful)

@@ -29,7 +29,7 @@ def run(
     output
         Write every finding to this CSV file.
     """
-    require_not_an_input(output, *prices)
+    require_not_an_input(output, *prices, reading.splits)
     returns = reading.returns(prices, window, UNDATED, fewest_rows=1)
     findings = finding_table(found := findings_in(returns), returns)
     if output:

@@ -9,6 +9,7 @@ from cyclopts import Parameter
 
 from eigenrisk.data.examination import as_read
 from eigenrisk.data.panel import Panel
+from eigenrisk.data.splits import Flagged
 from eigenrisk.errors import SettingError, require_count
 from eigenrisk.findings import counted
 from eigenrisk.io.groups import read_groups
@@ -41,14 +42,22 @@ class Reading:
         Assets to leave out, separated by commas.
     field
         The column to take for each asset. By default the adjusted close, else the close.
+    asset_column
+        In a file with one row for each date and asset, the column that names the asset.
     table
         Which sheet or stacked table to read, by words from its title or by its number.
     dayfirst
         Whether 01/02/2024 is 1 February. Needed only if no date settles it.
     decimal
         The decimal mark. Needed only if no number settles it.
+    encoding
+        The text encoding, such as cp1252 or gbk. Needed only if names come out garbled.
     periods_per_year
         The number of rows in a year. Needed only if the dates do not tell it.
+    splits
+        A file of splits to take out of the returns, with the columns asset, date and ratio, such as 3:2.
+    flagged
+        What to do with returns that look like splits or splices: keep them, or treat them as missing.
     """
 
     kind: Literal["prices", "returns", "percent", "log", "levels"] | None = None
@@ -56,10 +65,14 @@ class Reading:
     end: str | None = None
     exclude: list[str] | None = None
     field: str | None = None
+    asset_column: str | None = None
     table: str | None = None
     dayfirst: Annotated[bool | None, Parameter(negative="--no-dayfirst")] = None
     decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
     periods_per_year: float | None = None
+    splits: Path | None = None
+    flagged: Flagged = "keep"
 
     def returns(
         self, prices: tuple[Path, ...], last_rows: int | None = None, undated: float | None = None, fewest_rows: int = 3

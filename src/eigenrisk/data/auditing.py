@@ -8,17 +8,25 @@ import pandas as pd
 from eigenrisk.data.calendars import listed
 from eigenrisk.data.duplicates import copies, indices
 from eigenrisk.data.examination import examine
+from eigenrisk.data.jumps import kept_jumps
 from eigenrisk.data.panel import UNDATED, Panel, Returns
-from eigenrisk.data.ticks import kept_jumps
+from eigenrisk.data.staleness import stale_spells
 from eigenrisk.data.universe import delisted_rows, least_rows, never_varying, stale_quotes
 from eigenrisk.findings import Finding, counted, day
 
 
 def audit(returns: Returns, periods_per_year: float | None = None) -> pd.DataFrame:
-    """One row a finding, with the columns ``asset``, ``date``, ``what`` and ``action``.
+    """A frame with one row a finding, and the columns ``asset``, ``date``, ``what`` and ``action``.
 
     It lists what a reader repaired, what models will leave out, and what is kept though it looks wrong. Values that
     cannot be returns raise an error, as they do everywhere.
+
+    Examples
+    --------
+    >>> returns, _ = er.simulate(5, 100, ragged=False)
+    >>> returns.iloc[50, 0] = -0.5
+    >>> er.audit(returns)["what"].tolist()
+    ['possible split: -50%, like 2-for-1']
     """
     panel = examine(returns, periods_per_year, undated=UNDATED, fewest_rows=1)
     return finding_table(findings_in(panel), panel)
@@ -57,7 +65,7 @@ def _still_present(findings: Sequence[Finding], panel: Panel) -> list[Finding]:
 
 
 def _histories(panel: Panel) -> list[Finding]:
-    """Assets that are empty, constant, frozen, gone, new or full of holes."""
+    """Assets that are empty, constant, stale, frozen, gone, new or full of holes."""
     values, n_periods = panel.values, len(panel.values)
     quoted = ~np.isnan(values)
     counts, first, after = quoted.sum(axis=0), quoted.argmax(axis=0), quoted[::-1].argmax(axis=0)
@@ -70,7 +78,6 @@ def _histories(panel: Panel) -> list[Finding]:
     last_move = n_periods - 1 - (quoted & ~still)[::-1].argmax(axis=0)
     short = (counts > 0) & (counts < least_rows(panel))
     gone = (counts > 0) & (after >= delisted_rows(panel.periods_per_year))
-    stale = still.any(axis=0) & ~frozen & ~constant
     # By code: the assets that have the fault, its row, and how many rows it concerns.
     faults = {
         "no_returns": (counts == 0, None, None),
@@ -78,12 +85,11 @@ def _histories(panel: Panel) -> list[Finding]:
         "frozen": (frozen, last_move, last - last_move),
         "delisted": (gone, last, after),
         "short_history": (short, first, counts),
-        "stale": (stale, still.argmax(axis=0), still.sum(axis=0)),
         "gap": (holes.any(axis=0), holes.argmax(axis=0), holes.sum(axis=0)),
         "late_start": ((first > 0) & ~short, first, None),
     }
     assets, dates = panel.assets.tolist(), panel.dates.astype(str).tolist()
-    return [
+    return stale_spells(panel, still, frozen | constant) + [
         Finding(
             code,
             str(assets[at]),

@@ -15,7 +15,10 @@ from eigenrisk.data.dates import DateLike, period_of
 from eigenrisk.data.examination import DECIMAL_CODES, extremes, without_codes
 from eigenrisk.data.frames import refuse_cells
 from eigenrisk.data.kinds import KINDS, Table, kind_of, level_like
+from eigenrisk.data.magnitudes import require_plausible
+from eigenrisk.data.quotes import checked_levels, without_quote_marks, without_repeated_period
 from eigenrisk.data.record import Record, findings_at, packed
+from eigenrisk.data.splits import NO_SPLITS, Splits
 from eigenrisk.data.ticks import without_bad_ticks
 from eigenrisk.data.units import medians, require_returns, sizes, typical_size, yearly
 from eigenrisk.errors import DataError, SettingError
@@ -31,13 +34,18 @@ def returns_of(
     start: DateLike | None = None,
     end: DateLike | None = None,
     periods_per_year: float | None = None,
+    splits: Splits = NO_SPLITS,
 ) -> pd.DataFrame:
+    table = without_repeated_period(table)
     dates, assets = table.frame.index, table.frame.columns
     wanted = rows_between(dates, start, end)
     refuse_outlying_date(dates[wanted])
     values, repairs = without_codes(table.frame.to_numpy(), _MISSING_CODES, dates, assets)
     periods = periods_per_year or frequency_of(dates)
-    stated = kind is not None
+    stated, repairs = kind is not None, [*table.findings, *repairs]
+    if kind in (None, "prices") and not table.percent:
+        values, more = without_quote_marks(values, dates, assets, table.field)
+        repairs += more
     kind = kind or kind_of(table, values, periods)
     if table.percent and kind == "prices":
         raise DataError(
@@ -50,14 +58,20 @@ def returns_of(
             raise DataError(
                 f"Too few rows: one row of {kind} gives no return. Give a longer history.", code="too_few_rows"
             )
+        values, more, table = checked_levels(values, table, kind == "levels")
+        repairs += more
         values, dates, more = _from_levels(values, dates, assets, wanted, kind == "levels")
     else:
         values, more = _from_returns(values, dates, assets, kind, periods, table.percent, stated)
     repairs += more
     if kind != "levels":
-        values, more = without_bad_ticks(values, *extremes(values), dates, assets, in_place=kind == "prices")
-        repairs += more
+        low, high = extremes(values)
+        values, more = splits.taken_out(values, dates, assets)
+        values, ticks = without_bad_ticks(values, low, high, dates, assets, in_place=kind == "prices")
+        require_plausible(values, low, high, dates, assets, False)
+        repairs += more + ticks
     values, dates, more = on_common_calendar(values, dates, kind == "levels")
+    values, dropped = splits.without_flagged(values, dates, assets, kind == "levels")
     if not len(dates):
         raise DataError("Too few values: no asset has a return. Give a longer history.")
     rows = rows_between(dates, start, end)
@@ -65,7 +79,7 @@ def returns_of(
     returns = pd.DataFrame(values, dates[rows], assets, copy=False)
     first, last = (day(table.frame.index[at]) for at in (wanted.start, wanted.stop - 1))
     whole = start is None and end is None
-    repairs = [each for each in (*repairs, *cut, *more) if whole or first <= (each.date or first) <= last]
+    repairs = [each for each in (*repairs, *cut, *more, *dropped) if whole or first <= (each.date or first) <= last]
 
     told = frequency_of(returns.index) or frequency_of(table.frame.index)
     frequency = FREQUENCIES[told] if told else None

@@ -7,9 +7,11 @@ import pandas as pd
 
 from eigenrisk.data.calendars import on_common_calendar, periods_of, require_periods
 from eigenrisk.data.frames import as_frame, dated, in_date_order, is_square, numbers_of, refuse_cells, require_distinct
+from eigenrisk.data.jumps import LEAST_SPLIT, kept_jumps
+from eigenrisk.data.magnitudes import require_plausible
 from eigenrisk.data.panel import Panel, Returns
 from eigenrisk.data.record import Record, record_of
-from eigenrisk.data.ticks import LEAST_SPLIT, kept_jumps, without_bad_ticks
+from eigenrisk.data.ticks import without_bad_ticks
 from eigenrisk.data.units import require_changes, require_returns
 from eigenrisk.errors import DataError
 from eigenrisk.findings import Finding, Note, counted, day, option, summarised
@@ -45,7 +47,7 @@ def examine(
     values, dates, repairs, jumping = screened(values, dates, assets, record, periods_per_year)
     panel = _panel(values, dates, assets, record, periods_per_year, undated, fewest_rows).noting(*notes)
     pinned = returns.copy(deep=False) if isinstance(returns, pd.DataFrame) else None
-    jumps = kept_jumps(values[:, jumping], dates, assets[jumping]) if jumping.any() else []
+    jumps = kept_jumps(values, dates, assets, jumping) if jumping.any() else []
     return replace(panel, repairs=(*repairs, *panel.repairs), pinned=pinned).noting(*summarised(repairs + jumps))
 
 
@@ -117,6 +119,7 @@ def screened(
         refuse_cells(np.isinf(values), values, dates, assets, problem)
     repairs: list[Finding] = []
     if additive:
+        require_plausible(values, low, high, dates, assets, additive)
         require_changes(values, low, high, assets)
     else:
         if (low < -0.999).any() and record.kind != "prices":
@@ -124,6 +127,7 @@ def screened(
             low, high = extremes(values)
         require_returns(values, low, high, dates, assets, periods_per_year or periods_of(dates, record), record.size)
         values, ticks = without_bad_ticks(values, low, high, dates, assets)
+        require_plausible(values, low, high, dates, assets, additive)
         repairs += ticks
     jumping = ((high >= LEAST_SPLIT - 1) | (low <= 1 / LEAST_SPLIT - 1)) & (not additive)
     if not ragged:

@@ -143,7 +143,9 @@ def in_date_order(values: Floats, dates: pd.Index, assets: pd.Index) -> tuple[Fl
     if (clash := (low < high).to_numpy()).any():
         row, column = np.argwhere(clash)[0].tolist()
         raise clashing(assets[column], low.index[row], low.iat[row, column], high.iat[row, column])
-    return low.to_numpy(), low.index, [merged(dates[dates.duplicated()])]
+    # Rows that hold different assets complete each other, and repeat nothing.
+    repeated = by_date.count().to_numpy().max(initial=0) > 1
+    return low.to_numpy(), low.index, [merged(dates[dates.duplicated()])] if repeated else []
 
 
 def clashing(asset: Hashable, date: Hashable, one: Hashable, other: Hashable) -> DataError:

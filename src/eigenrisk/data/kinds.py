@@ -1,6 +1,8 @@
 """Telling prices, levels, decimal returns and percent returns apart."""
 
+import dataclasses
 import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +11,7 @@ import pandas as pd
 from eigenrisk.data.units import PERCENT_VOLATILITY, medians, typical_size, wanders, yearly
 from eigenrisk.data.vocabulary import field_meaning
 from eigenrisk.errors import DataError
-from eigenrisk.findings import Note, option
+from eigenrisk.findings import Finding, Note, option
 from eigenrisk.linalg.arrays import Flags, Floats
 
 KINDS = {
@@ -46,6 +48,9 @@ class Table:
     how: tuple[Note, ...] = ()
     notes: tuple[Note, ...] = ()
     excluded: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    beside: Mapping[str, Callable[[], pd.DataFrame]] = dataclasses.field(default_factory=dict)
+    """By heading, the other fields that may adjust this one. Each is parsed when called, as dates x assets."""
 
 
 def level_like(values: Floats) -> Flags:
@@ -69,7 +74,8 @@ def kind_of(table: Table, values: Floats, periods_per_year: float | None) -> str
         used = np.flatnonzero((np.abs(values) > 0).any(axis=0))
     if not len(used):
         raise DataError("Every value is zero or missing. Check the file and the field.")
-    sample = values[:, used[:: len(used) // 60 + 1]]
+    # An absurd value is refused once the kind is known, and must not overflow before.
+    sample = np.clip(values[:, used[:: len(used) // 60 + 1]], -1e30, 1e30)
     levels = 2 * np.count_nonzero(level_like(sample)) > sample.shape[1]
     if table.percent:
         steady = _tight(sample) | ((len(sample) >= 20) & wanders(sample))

@@ -30,6 +30,8 @@ _SPELLINGS = {
 NUMBER_SHAPE = re.compile(
     rf"[-+(\u2212 ]*(?:{_CURRENCY})?[-( ]*[.,]?\d[\d.,'\u2019\s]*{_EXPONENT}(?:{_CURRENCY}|[%)\s-])*"
 )
+RATIO = re.compile(r"(?i)(\d+(?:[.,]\d+)?)(?:[\s-]*(?::|/|for|to)[\s-]*(\d{1,3}(?:[.,]\d+)?))?")
+"""Of a split."""
 
 
 class MarkError(DataError):
@@ -62,6 +64,14 @@ def is_missing(cell: str) -> bool:
 def is_nameless(cell: str) -> bool:
     """As `is_missing`, for a name. Letters alone, such as NA, may be a ticker."""
     return is_missing(cell) and not cell.isalpha()
+
+
+def ratio_of(cell: str) -> float:
+    """``3:2``, ``3-for-2`` or ``1.5`` as 1.5, and anything else as NaN."""
+    if not (match := RATIO.fullmatch(cell.strip())):
+        return np.nan
+    new, old = (float(side.replace(",", ".")) for side in match.groups("1"))
+    return new / old if old else np.nan
 
 
 def parse_numbers(cells: pd.DataFrame, decimal: str | None = None, separator: str = ",") -> Numbers:

@@ -23,7 +23,7 @@ def medians(values: Floats) -> Floats:
         return np.full(values.shape[1], np.nan)
     counts = np.count_nonzero(~np.isnan(values), axis=0)
     ordered, columns = np.sort(values, axis=0), np.arange(values.shape[1])
-    return np.asarray((ordered[np.maximum(counts - 1, 0) // 2, columns] + ordered[counts // 2, columns]) / 2)
+    return np.asarray(ordered[np.maximum(counts - 1, 0) // 2, columns] / 2 + ordered[counts // 2, columns] / 2)
 
 
 def sizes(values: Floats) -> Floats:

@@ -79,11 +79,13 @@ def _block(text: bytes, separator: str, column: int, decimal: str | None) -> Blo
     if not DATE_SHAPE.fullmatch(sample[0][column]) or (column and not DATE_HEADER.match(header[column])):
         return None
     require_size("The table", cells=len(header) * text.count(b"\n") if len(text) > MOST_CELLS else 0)
+    repeats = len({row[column] for row in sample}) < len(sample)
     numbers = {
         at: cells
         for at, (name, *cells) in enumerate(zip(header, *sample, strict=True))
         if at != column and asset_rank(name) is None
         if all(cell in _MISSING or _PLAIN_NUMBER.fullmatch(cell) for cell in cells)
+        if not _are_codes(cells, repeats)
     }
     mark = decimal or _settled_mark(cell for cells in numbers.values() for cell in cells)
     if mark is None and separator == ";":
@@ -94,6 +96,13 @@ def _block(text: bytes, separator: str, column: int, decimal: str | None) -> Blo
         return None
     footer = [row for row in below if has_numbers(row, column)]
     return replace(block_between(above, sample, footer, column, "", body), decimal=mark)
+
+
+def _are_codes(cells: list[str], dates_repeat: bool) -> bool:
+    """Whether whole numbers may name a long table's assets, and so must keep their leading zeros."""
+    if not all(map(str.isdigit, cells)):
+        return False
+    return dates_repeat or 10 * len(set(cells)) < len(cells) or any(cell[0] == "0" != cell for cell in cells)
 
 
 def _settled_mark(cells: Iterator[str]) -> str | None:

@@ -10,10 +10,16 @@ from eigenrisk.data.dates import DATE_HEADER
 from eigenrisk.data.vocabulary import WANTED_FIELDS, are_fields, asset_rank, field_meaning, squeezed
 from eigenrisk.errors import DataError
 from eigenrisk.findings import listing, option
-from eigenrisk.io.cells import Rows
+from eigenrisk.io.cells import Block, Rows
 from eigenrisk.linalg.arrays import Floats
 
 _JOINT = re.compile(r"[\s._:|/,-]+")
+
+
+def headings_of(block: Block) -> list[str]:
+    """The lowest heading over each column."""
+    lowest = [next(filter(None, cells), "") for cells in zip(*reversed(block.header), strict=True)]
+    return lowest or [""] * block.body.shape[1]
 
 
 def assets_and_fields(header: Rows, labels: list[str], field: str | None) -> tuple[list[str] | None, list[str] | None]:
@@ -25,11 +31,16 @@ def assets_and_fields(header: Rows, labels: list[str], field: str | None) -> tup
     if not rows:
         return None, None
     asked = squeezed(field) if field else None
+    label, lowest = rows[-1]
+    named = len(lowest) > 1 and all(lowest) and len(set(lowest)) == len(lowest)
+    if named and (DATE_HEADER.match(label) or not label):
+        # Over a row that heads every column, "Field, Close, Currency, USD" is a title.
+        rows = [pair for pair in rows[:-1] if not _is_title(pair[1], lowest, asked)] + rows[-1:]
     fields = [row for _, row in rows if are_fields(row) or (asked and asked in map(squeezed, row))]
     if fields:
         chosen = next((row for row in fields if asked and asked in map(squeezed, row)), fields[-1])
         others = [(label, row) for label, row in rows if row not in fields]
-        chosen = _spread(chosen) if others and len(set(chosen) - {""}) > 1 and all(others[-1][1]) else chosen
+        chosen = _spread(chosen) if others and all(others[-1][1]) else chosen
         return _owners(others, chosen), chosen
 
     def merit(at: int) -> tuple[bool, bool, bool, bool, int]:
@@ -41,6 +52,14 @@ def assets_and_fields(header: Rows, labels: list[str], field: str | None) -> tup
     if len(set(names)) < len(names) and (owners := _owners([pair for pair in rows if pair[1] != names], names)):
         return owners, names
     return _parted(names, asked) or (names, None)
+
+
+def _is_title(row: list[str], lowest: list[str], asked: str | None) -> bool:
+    """Whether a row that mentions a field does so in passing, and not to say what each column holds."""
+    known = [bool(field_meaning(cell)) or squeezed(cell) == asked for cell in row if cell]
+    if are_fields(lowest) or (asked and asked in map(squeezed, lowest)):
+        return False
+    return any(known) and (not all(known) or (1 < len(known) < len(row)) or not row[0])
 
 
 def _spread(row: list[str]) -> list[str]:

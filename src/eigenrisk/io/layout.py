@@ -6,7 +6,8 @@ from itertools import groupby, zip_longest
 import pandas as pd
 
 from eigenrisk.data.dates import DATE_HEADER, DATE_SHAPE
-from eigenrisk.data.numbers import NUMBER_SHAPE, is_missing
+from eigenrisk.data.numbers import NUMBER_SHAPE, RATIO, is_missing
+from eigenrisk.data.vocabulary import asset_rank
 from eigenrisk.findings import Note, counted, listing
 from eigenrisk.io.cells import Block, Rows, Sheet, text_frame
 
@@ -68,7 +69,7 @@ def _values(row: list[str], column: int) -> list[str]:
 
 
 def has_numbers(row: list[str], column: int) -> bool:
-    return any(NUMBER_SHAPE.fullmatch(cell) for cell in _values(row, column))
+    return any(NUMBER_SHAPE.fullmatch(cell) or RATIO.fullmatch(cell) for cell in _values(row, column))
 
 
 def _stacked(rows: Rows, column: int, sheet_title: str) -> list[Block]:
@@ -114,11 +115,38 @@ def _starts_table(run: Rows, column: int) -> bool:
     return not label and any(any(row) and not _values(row, column) for row in run)
 
 
+def _is_undated(row: list[str], above: Rows, first: list[str], column: int) -> bool:
+    """Whether the row over the ``first`` dated one is of values too, and not a header of codes or maturities."""
+    label, cells = _cell(row, column), [cell for cell in _values(row, column) if not is_missing(cell)]
+    if not cells or not all(NUMBER_SHAPE.fullmatch(cell) or _is_date(cell) for cell in cells):
+        return False
+    if not has_numbers(row, column) or (not is_missing(label) and DATE_HEADER.match(label)):
+        return False
+    if label and is_missing(label):
+        return True
+    headed = [other for other in above if len(_values(other, column)) >= len(cells)]
+    if asset_rank(label) is not None or not headed:
+        return False
+    if DATE_HEADER.match(_cell(headed[-1], column)) and not any(map(_is_date, _values(headed[-1], column))):
+        return True
+    # Values are written alike down a column: as long, give or take their decimals.
+    pairs = [(one, other) for one, other in zip(row, first, strict=False) if one and other]
+    return not label and all(one[:1] == other[:1] and one.find(".") == other.find(".") for one, other in pairs)
+
+
+def undated_rows(rows: Rows) -> list[Note]:
+    shown = listing((f"'{' '.join(filter(None, row))[:30]}'" for row in rows), 3)
+    return [Note("undated_row", f"Left out {counted(len(rows), 'row')} without a date: {shown}.")] if rows else []
+
+
 def block_between(
     above: Rows, body: Rows, below: Rows, column: int, sheet_title: str, parsed: pd.DataFrame | None = None
 ) -> Block:
     """``body`` under the header and title in ``above``. If it is ``parsed`` already, a sample of it will do."""
     above = [row for row in above if any(row)]
+    undated: Rows = []
+    while above and _is_undated(above[-1], above[:-1], body[0], column):
+        undated.insert(0, above.pop())
     lengths = [len(row) for row in body]
     # R leaves out the heading of the row names.
     lacks_one = bool(above) and column == 0 and len(above[-1]) + 1 == min(lengths) and body[0][-1] != ""
@@ -128,12 +156,7 @@ def block_between(
     titles = [row[column] for row in above if not _values(row, column) and not DATE_HEADER.match(row[column])]
     title = " ".join(titles[-1].split()) if titles else ""
     width = max(*lengths, *map(len, headings), 0)
-    notes = []
-    if below:
-        shown = listing((f"'{' '.join(filter(None, row))[:30]}'" for row in below), 3)
-        notes.append(
-            Note("undated_row", f"Left out {counted(len(below), 'row')} without a date under the table: {shown}.")
-        )
+    notes = undated_rows(undated + below)
     usual = sorted(lengths)[len(lengths) // 2]
     if short := [row[column] for row in body if column < len(row) < usual and has_numbers(row, column)]:
         notes.append(

@@ -10,19 +10,21 @@ from eigenrisk.data.calendars import require_periods
 from eigenrisk.data.conversion import returns_of, rows_between
 from eigenrisk.data.dates import DateLike
 from eigenrisk.data.examination import arranged
-from eigenrisk.data.frames import Frame, as_frame, dated, refuse_cells
+from eigenrisk.data.frames import Frame, as_frame, dated, in_date_order, refuse_cells
 from eigenrisk.data.kinds import KINDS, Table, level_like
-from eigenrisk.data.record import Record, record_of
+from eigenrisk.data.record import Record, packed, record_of
+from eigenrisk.data.splits import NO_SPLITS, Flagged, Splits
+from eigenrisk.data.timestamps import one_a_day, trading_days
 from eigenrisk.data.units import typical_size
-from eigenrisk.data.vocabulary import are_fields, squeezed
-from eigenrisk.errors import DataError, SettingError, require_choice
-from eigenrisk.findings import Note, counted, day, listing
-from eigenrisk.io.cells import Block, Sheet, block_of, sheets
-from eigenrisk.io.fast_csv import clean_block
+from eigenrisk.data.vocabulary import are_fields
+from eigenrisk.errors import require_choice
+from eigenrisk.findings import summarised
+from eigenrisk.io.cells import block_of
+from eigenrisk.io.files import read_files
 from eigenrisk.io.headers import refuse_bars
-from eigenrisk.io.layout import dated_blocks
-from eigenrisk.io.sources import Location, Source, naming, sources
-from eigenrisk.io.tables import Choices, NoTableError, joined
+from eigenrisk.io.sources import Location
+from eigenrisk.io.splits import read_splits
+from eigenrisk.io.tables import Choices
 from eigenrisk.io.tabulation import tabulate
 
 
@@ -30,9 +32,11 @@ def read_table(
     paths: Location | Iterable[Location],
     *,
     field: str | None = None,
+    asset_column: str | None = None,
     table: str | int | None = None,
     dayfirst: bool | None = None,
     decimal: str | None = None,
+    encoding: str | None = None,
     start: DateLike | None = None,
     end: DateLike | None = None,
     exclude: str | Iterable[str] | None = None,
@@ -45,22 +49,32 @@ def read_table(
         A CSV, TSV, Excel or Parquet file, perhaps compressed; several of them; or a folder.
     field
         The column to take for each asset. By default the adjusted close, else the close.
+    asset_column
+        In a file with one row for each date and asset, the column that names the asset, by heading or by number from 1.
     table
         Which stacked table or sheet to read, by words from its title or by its number from 1. By default the first.
     dayfirst
         Whether 01/02/2024 is 1 February. Needed only if no date settles it.
     decimal
         The decimal mark, ``"."`` or ``","``. Needed only if no number settles it.
+    encoding
+        Of a text file, such as ``"cp1252"`` or ``"gbk"``. Needed only if names come out garbled.
     start, end
         The first and last date, inclusive. They may be partial: ``end="2017"`` runs to the end of 2017.
     exclude
         Assets to leave out.
+
+    Examples
+    --------
+    >>> _ = Path("prices.csv").write_text("Date;ACME\\n16.01.2024;20,5\\n15.01.2024;20,0\\n")
+    >>> er.read_table("prices.csv")["ACME"].tolist()
+    [20.0, 20.5]
     """
-    read = _read(paths, table, _choices(field, dayfirst, decimal, exclude))
+    read = read_files(paths, table, _choices(field, dayfirst, decimal, exclude, asset_column, encoding))
     frame = read.frame[read.frame.notna().any(axis=1)]
     frame = frame.iloc[rows_between(frame.index, start, end)]
     size = typical_size(frame.to_numpy()) if read.percent else None
-    Record(how=read.how, notes=read.notes, size=size).attach(frame)
+    Record(how=read.how, notes=(*read.notes, *summarised(read.findings)), size=size).attach(frame)
     return frame
 
 
@@ -69,27 +83,46 @@ def read_returns(
     kind: str | None = None,
     *,
     field: str | None = None,
+    asset_column: str | None = None,
     table: str | int | None = None,
     dayfirst: bool | None = None,
     decimal: str | None = None,
+    encoding: str | None = None,
     start: DateLike | None = None,
     end: DateLike | None = None,
     exclude: str | Iterable[str] | None = None,
     periods_per_year: float | None = None,
+    splits: Location | pd.DataFrame | None = None,
+    flagged: Flagged = "keep",
 ) -> pd.DataFrame:
     """Simple decimal returns from a file, as dates x assets. A return that follows missing ones spans the gap.
 
     ``kind`` is as in `to_returns`, and the rest as in `read_table`. ``start`` and ``end`` select returns, so the first
     one may draw on a price before ``start``. ``periods_per_year`` is for dates that do not tell it, such as hours or
-    fortnights; models fitted to the result use it.
+    fortnights; models fitted to the result use it. A raw close is adjusted by any column beside it that shows its
+    splits, such as a previous close. ``splits`` and ``flagged`` are as in `to_returns`.
+
+    Examples
+    --------
+    >>> _ = Path("raw.csv").write_text("Date,Close,Factor\\n2024-01-15,100,1\\n2024-01-16,102,1\\n2024-01-17,51,2\\n")
+    >>> er.read_returns("raw.csv")["raw"].round(4).abs().tolist()
+    [0.02, 0.0]
     """
     require_choice("kind", kind, (*KINDS, None))
     require_periods(periods_per_year)
-    read = _read(paths, table, _choices(field, dayfirst, decimal, exclude))
-    return returns_of(read, kind, start, end, periods_per_year)
+    read = read_files(paths, table, _choices(field, dayfirst, decimal, exclude, asset_column, encoding))
+    return returns_of(read, kind, start, end, periods_per_year, _splits(splits, flagged, dayfirst))
 
 
-def to_returns(frame: Frame, kind: str | None = None, *, field: str | None = None) -> pd.DataFrame:
+def to_returns(
+    frame: Frame,
+    kind: str | None = None,
+    *,
+    field: str | None = None,
+    asset_column: str | None = None,
+    splits: Location | pd.DataFrame | None = None,
+    flagged: Flagged = "keep",
+) -> pd.DataFrame:
     """Simple decimal returns from a frame or array, with the checks and repairs of `read_returns`.
 
     Parameters
@@ -99,121 +132,78 @@ def to_returns(frame: Frame, kind: str | None = None, *, field: str | None = Non
     kind
         What the values are: ``"prices"``, decimal ``"returns"``, ``"percent"`` returns, ``"log"`` returns, or
         ``"levels"`` such as yields, which become changes in their own unit. By default told from the values.
-    field
+    field, asset_column
         As in `read_table`.
+    splits
+        A file or frame of splits to take out of the returns, with the columns ``asset``, ``date`` and ``ratio``: new
+        shares for old ones, as in ``3:2`` or ``1.5``. Dates x assets of ratios also works.
+    flagged
+        ``"missing"`` makes missing the returns that are still flagged as possible splits or splices, crashes included
+        if they look like one.
+
+    Examples
+    --------
+    >>> prices = pd.DataFrame({"ACME": [100, 102, 52.02]}, pd.bdate_range("2024-01-15", periods=3))
+    >>> splits = pd.DataFrame({"asset": ["ACME"], "date": ["2024-01-17"], "ratio": ["2:1"]})
+    >>> er.to_returns(prices, splits=splits)["ACME"].round(4).tolist()
+    [0.02, 0.02]
     """
     require_choice("kind", kind, (*KINDS, None))
-    record, given = record_of(frame), as_frame(frame)
+    record, given, settled = record_of(frame), as_frame(frame), _splits(splits, flagged, None)
     nested = given.columns.nlevels > 1 or given.index.nlevels > 1
     if not nested and not given.empty:
         given = dated(given)
-    long = not given.index.is_unique and not given.select_dtypes(exclude="number").empty
+    repeats = not nested and given.index.nunique() <= 0.8 * len(given) and isinstance(given.index, pd.DatetimeIndex)
+    long = repeats or (not given.index.is_unique and not given.select_dtypes(exclude="number").empty)
     fields = given.shape[1] > 1 and are_fields([str(name) for name in given.columns])
-    if not given.empty and (nested or long or fields or field is not None):
-        return returns_of(tabulate(block_of(given), "asset", Choices(field)), kind)
+    if not given.empty and (nested or long or fields or field is not None or asset_column is not None):
+        table = tabulate(block_of(given), "asset", Choices(field, asset_column=asset_column))
+        return returns_of(table, kind, splits=settled)
     values, dates, assets, notes = arranged(given)
     refuse_cells(np.isinf(values), values, dates, assets, "Correct it or make it missing.")
     refuse_bars(values, assets.tolist())
+    if isinstance(dates, pd.DatetimeIndex) and not dates.is_normalized and one_a_day(values, dates):
+        days, moved = trading_days(dates.tz_localize(None), dates)
+        if moved:
+            values, dates, more = in_date_order(values, days, assets)
+            notes += moved + more
     plain = pd.DataFrame(values, dates, assets)
     unchanged = record.size is not None and bool(np.isclose(typical_size(values), record.size))
     if kind is None and record.kind and (unchanged or (record.kind == "levels" and not level_like(values).any())):
-        record.attach(plain)
-        return plain
+        return _settled(plain, record, settled)
     earlier = record.notes if record.kind is None else ()
-    return returns_of(Table(plain, unchanged and record.kind is None, how=record.how, notes=(*earlier, *notes)), kind)
+    table = Table(plain, unchanged and record.kind is None, how=record.how, notes=(*earlier, *notes))
+    return returns_of(table, kind, splits=settled)
+
+
+def _settled(returns: pd.DataFrame, record: Record, splits: Splits) -> pd.DataFrame:
+    """Returns that a reader made, with what the user now says about their splits."""
+    if splits != NO_SPLITS:
+        values, given = splits.taken_out(returns.to_numpy(), returns.index, returns.columns)
+        values, dropped = splits.without_flagged(values, returns.index, returns.columns, record.kind == "levels")
+        returns, found = pd.DataFrame(values, returns.index, returns.columns), given + dropped
+        notes, repairs = (*record.notes, *summarised(found)), packed(found + record.findings)
+        record = replace(record, notes=notes, repairs=repairs, size=typical_size(values))
+    record.attach(returns)
+    return returns
+
+
+def _splits(given: Location | pd.DataFrame | None, flagged: Flagged, dayfirst: bool | None) -> Splits:
+    require_choice("flagged", flagged, ("keep", "missing"))
+    return Splits(() if given is None else read_splits(given, dayfirst), flagged)
 
 
 def _choices(
-    field: str | None, dayfirst: bool | None, decimal: str | None, exclude: str | Iterable[str] | None
+    field: str | None,
+    dayfirst: bool | None,
+    decimal: str | None,
+    exclude: str | Iterable[str] | None,
+    asset_column: str | None,
+    encoding: str | None,
 ) -> Choices:
     require_choice("dayfirst", dayfirst, (True, False, None))
     require_choice("decimal", decimal, (".", ",", None))
     names = [exclude] if isinstance(exclude, str) else [] if exclude is None else exclude
-    return Choices(field, dayfirst, decimal, tuple(map(str, names)))
-
-
-def _read(paths: Location | Iterable[Location], title: str | int | None, choices: Choices) -> Table:
-    found: list[tuple[str, Table]] = []
-    origin, skipped = "", []
-    for source in sources(paths):
-        try:
-            with naming(source):
-                sheet, block, notes = _chosen_block(source, title, choices)
-                settled = replace(choices, separator=sheet.separator, decimal=choices.decimal or block.decimal)
-                table = tabulate(block, source.stem, settled)
-        except NoTableError:
-            if not source.collected:
-                raise
-            skipped.append(source.name)
-        else:
-            origin = f"{source.name} as {sheet.form}"
-            found.append((source.stem, replace(table, notes=(*notes, *table.notes))))
-    if not found:
-        raise DataError(f"Found no table of dates and numbers in {listing(skipped)}. Check the path.")
-    table = joined(_named_apart(found))
-    frame, notes = table.frame, list(table.notes)
-    if unknown := [name for name in choices.exclude if name not in table.excluded]:
-        raise SettingError(
-            f"Cannot exclude {listing(unknown)}: no such asset. The assets are {listing(frame.columns)}."
-        )
-    dates = frame.index[frame.notna().any(axis=1)]
-    if dates.empty:
-        raise DataError(f"No values are left of {origin}. Check the file and the excluded assets.")
-    if skipped:
-        notes.append(Note("skipped_file", f"Left out files with no table of dates and numbers: {listing(skipped)}."))
-    if table.excluded:
-        notes.append(Note("excluded", t"Left out as asked: {table.excluded:assets}."))
-    summary = (
-        f"Read {origin if len(found) == 1 else counted(len(found), 'file')}: {counted(frame.shape[1], 'asset')}, "
-        f"{counted(len(dates), 'date')} from {day(dates[0])} to {day(dates[-1])}."
-    )
-    return replace(table, how=(Note("source", summary), *table.how), notes=tuple(notes))
-
-
-def _named_apart(found: list[tuple[str, Table]]) -> list[Table]:
-    """Files of one column with the same heading and shared dates are different assets, named by their files."""
-    tables = [table for _, table in found]
-    headings = {tuple(table.frame.columns) for table in tables}
-    if len(tables) > 1 and len(headings) == 1 and tables[0].frame.shape[1] == 1:
-        one, other = tables[0].frame.iloc[:, 0].align(tables[1].frame.iloc[:, 0], join="inner")
-        if len(one) and (one != other).mean() > 0.5:
-            return [replace(table, frame=table.frame.set_axis([stem], axis=1)) for stem, table in found]
-    return tables
-
-
-def _chosen_block(source: Source, title: str | int | None, choices: Choices) -> tuple[Sheet, Block, list[Note]]:
-    found: list[tuple[Sheet, Block]] = []
-    for sheet in sheets(source):
-        clean = clean_block(sheet, choices.decimal)
-        found += [(sheet, block) for block in ([clean] if clean else dated_blocks(sheet))]
-    if not found:
-        raise NoTableError
-    titles = [block.title for _, block in found]
-    position = 0 if title is None else titled(titles, title)
-    notes = []
-    if len(found) > 1:
-        others = listing((f"'{name}'" if name else at + 1 for at, name in enumerate(titles) if at != position), 8)
-        words = f"Read table {position + 1} of {len(found)}" + (f", '{titles[position]}'" if titles[position] else "")
-        notes.append(
-            Note("table", f"{words}. The others (table, --table) are {others}." if title is None else f"{words}.")
-        )
-    return *found[position], notes
-
-
-def titled(titles: list[str], wanted: str | int) -> int:
-    """The position of the table with this title, these words in its title, or this number."""
-    text = str(wanted)
-    exact = [
-        at for at, title in enumerate(titles) if squeezed(text) in map(squeezed, (title, title.partition(": ")[0]))
-    ]
-    if not exact and text.isdigit() and 1 <= int(text) <= len(titles):
-        return int(text) - 1
-    fits = exact[:1] or [
-        at for at, title in enumerate(titles) if all(squeezed(word) in squeezed(title) for word in text.split())
-    ]
-    if len(fits) == 1:
-        return fits[0]
-    choices = listing((f"{at + 1} '{titles[at]}'" for at in fits or range(len(titles))), 12)
-    raise DataError(
-        f"{'More than one' if fits else 'No'} table is titled '{wanted}'. Give a title or number from: {choices}."
+    return Choices(
+        field, dayfirst, decimal, tuple(map(str, names)), None if asset_column is None else str(asset_column), encoding
     )

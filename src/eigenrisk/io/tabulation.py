@@ -1,41 +1,39 @@
 """A block of cells to a table of dates x assets, whether it is written wide or long."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from eigenrisk.data.adjustments import may_adjust
 from eigenrisk.data.dates import DATE_HEADER
 from eigenrisk.data.frames import (
-    clashing,
     holds_dates,
     in_date_order,
-    merged,
-    refuse_cells,
     require_dates,
     require_distinct,
-    require_numbers,
 )
-from eigenrisk.data.kinds import Table
-from eigenrisk.data.names import match_names
+from eigenrisk.data.kinds import Table, level_like
 from eigenrisk.data.numbers import NUMBER_SHAPE, is_missing
-from eigenrisk.data.vocabulary import are_fields, asset_rank, field_meaning, squeezed
+from eigenrisk.data.timestamps import one_a_day, trading_days
+from eigenrisk.data.vocabulary import WANTED_FIELDS, are_fields, asset_rank, field_meaning, squeezed
 from eigenrisk.errors import DataError
-from eigenrisk.findings import Note, counted, listing
+from eigenrisk.findings import Finding, Note, listing
 from eigenrisk.io.cells import Block
-from eigenrisk.io.headers import assets_and_fields, chosen_field, refuse_bars
-from eigenrisk.io.sources import require_size
-from eigenrisk.io.tables import Choices, NoTableError, joined
-from eigenrisk.linalg.arrays import Flags, Floats
+from eigenrisk.io.headers import assets_and_fields, chosen_field, headings_of, refuse_bars
+from eigenrisk.io.layout import undated_rows
+from eigenrisk.io.long_tables import asset_column, column_named, long_table
+from eigenrisk.io.tables import Choices, NoTableError, joined, kept_names, side_numbers, table_numbers, took
+from eigenrisk.linalg.arrays import Floats
 from eigenrisk.writing import as_written
 
 
 def tabulate(block: Block, name: str, choices: Choices) -> Table:
     """``name`` is for an asset that the header does not name."""
     block = _with_whole_dates(block)
-    body, headings = block.body, _headings(block)
+    body, headings = block.body, headings_of(block)
     textual = [at for at, dtype in enumerate(body.dtypes) if dtype.kind not in "fiu"]
     named = [at for at, heading in enumerate(headings) if DATE_HEADER.match(heading)]
     dated = [at for at in dict.fromkeys([*named, *textual]) if _is_dates(body[at], headings[at], at == 0)]
@@ -43,16 +41,19 @@ def tabulate(block: Block, name: str, choices: Choices) -> Table:
         dated = [0]
     if not dated:
         raise NoTableError
+    asked = None if choices.asset_column is None else column_named(headings, choices.asset_column)
+    if asked is not None and not (dated := [at for at in dated if at != asked]):
+        raise NoTableError
     words = [at for at in textual if at not in dated and _is_words(body[at])]
-    if kept := _rows_of_one_field(block, words, choices.field):
+    if kept := _rows_of_one_field(block, [at for at in words if at != asked], choices.field):
         block, field = kept
         table = tabulate(block, name, replace(choices, field=None))
-        return replace(table, field=field, caption=f"{table.caption} {field}", notes=(*table.notes, _took(field)))
+        return replace(table, field=field, caption=f"{table.caption} {field}", notes=(*table.notes, took(field)))
     rest = [at for at in range(body.shape[1]) if at not in dated and (headings[at] or _has_values(body[at]))]
-    owner = _asset_column(body, headings, dated[0], words, rest)
+    owner = asset_column(body, headings, dated[0], words, rest) if asked is None else asked
     columns = [at for at in rest if at != owner and at not in words]
     if owner is not None:
-        table = _long(block, headings, dated[0], owner, columns, choices)
+        table = long_table(block, headings, dated[0], owner, columns, choices)
     else:
         starts = sorted(dated)
         parts = [
@@ -66,6 +67,9 @@ def tabulate(block: Block, name: str, choices: Choices) -> Table:
             table = joined([_side(block, start, part, choices) for start, part in zip(starts, parts, strict=True)])
         else:
             table = _wide(block, dated[0], columns, name, choices)
+        labels = [headings[at] for at in words if 1 < body[at].nunique() <= len(body) / 2 and at not in named]
+        if labels and table.frame.shape[1] == 1:
+            table = replace(table, findings=(*table.findings, Finding("unread_labels", detail=listing(labels))))
         if words and not table.field:
             left = Note(
                 "text_column",
@@ -75,14 +79,9 @@ def tabulate(block: Block, name: str, choices: Choices) -> Table:
     return replace(table, caption=f"{name} {block.title} {table.field}", notes=(*block.notes, *table.notes))
 
 
-def _headings(block: Block) -> list[str]:
-    lowest = [next(filter(None, cells), "") for cells in zip(*reversed(block.header), strict=True)]
-    return lowest or [""] * block.body.shape[1]
-
-
 def _with_whole_dates(block: Block) -> Block:
     """Columns of year, month and perhaps day as one column of dates."""
-    headings = [heading.lower() for heading in _headings(block)]
+    headings = [heading.lower() for heading in headings_of(block)]
     if not {"year", "month"} <= set(headings[:4]) or "date" in headings:
         return block
     parts = [headings.index(part) for part in ("year", "month", "day") if part in headings[:5]]
@@ -95,7 +94,7 @@ def _with_whole_dates(block: Block) -> Block:
 
 def _rows_of_one_field(block: Block, words: list[int], asked: str | None) -> tuple[Block, str] | None:
     """Where a column says which field each row holds: the wanted field's rows without that column, and the field."""
-    headings = _headings(block)
+    headings = headings_of(block)
     for at in words:
         if asset_rank(headings[at]) in (0, 1, 2):
             continue
@@ -135,36 +134,14 @@ def _has_values(cells: pd.Series) -> bool:
     return not all(is_missing(str(cell)) for cell in cells.dropna().unique())
 
 
-def _asset_column(body: pd.DataFrame, headings: list[str], date: int, words: list[int], rest: list[int]) -> int | None:
-    """The column that says whose each row is, if the table is long."""
-    if len(rest) < 2:
-        return None
-    ranked = sorted((rank, at) for at in rest if (rank := asset_rank(headings[at])) is not None)
-    repeats = body[date].nunique() <= 0.8 * len(body)
-    for rank, at in ranked:
-        # Under a heading that is surely no ticker, the names may be numbers.
-        named = at in words or (rank == 0 and headings[at] not in ("TIC", "RIC"))
-        if (repeats and len(rest) < 100) or (named and body[at].nunique() < len(body)):
-            return _lasting_id(body, headings, date, at)
-    counts = {at: body[at].nunique() for at in words} if repeats else {}
-    return max(counts, key=counts.__getitem__) if counts and max(counts.values()) > 1 else None
-
-
-def _lasting_id(body: pd.DataFrame, headings: list[str], date: int, names: int) -> int:
-    """The column of permanent identifiers if tickers change or are reused, which would cut or splice histories."""
-    for at, heading in enumerate(headings):
-        if squeezed(heading) in ("permno", "gvkey", "permid") and not body.duplicated([date, at]).any():
-            pairs = body[[at, names]].drop_duplicates().to_numpy()
-            if min(len(set(column)) for column in pairs.T) < len(pairs):
-                return at
-    return names
-
-
 def _side(block: Block, date: int, columns: list[int], choices: Choices) -> Table:
     """One of several tables side by side, each with its own dates. Its asset's name may stand over those."""
     names = [row[date] for row in block.header if row[date] and not DATE_HEADER.match(row[date])]
-    filled = block.body[date].notna() & (block.body[date] != "")
-    return _wide(replace(block, body=block.body[filled]), date, columns, names[-1] if names else "", choices)
+    body = block.body[block.body[date].notna() & (block.body[date] != "")]
+    lost = len(body) > 1 and is_missing(str(body[date].iloc[0]))
+    table = _wide(replace(block, body=body.iloc[int(lost) :]), date, columns, names[-1] if names else "", choices)
+    undated = [list(map(str, body.iloc[0][[date, *columns]]))] if lost else []
+    return replace(table, notes=(*table.notes, *undated_rows(undated)))
 
 
 def _wide(block: Block, date: int, columns: list[int], name: str, choices: Choices) -> Table:
@@ -172,20 +149,25 @@ def _wide(block: Block, date: int, columns: list[int], name: str, choices: Choic
         raise NoTableError
     header = [[row[at] for at in columns] for row in block.header]
     assets, fields = assets_and_fields(header, [row[date] for row in block.header], choices.field)
-    field, notes = "", []
+    field, notes, others = "", [], dict[str, dict[str, int]]()
     if fields is not None:
         field = chosen_field(fields, choices.field)
         assets = assets or [name] * len(columns)
         taken = {asset for asset, each in zip(assets, fields, strict=True) if each == field}
-        lacking = [asset for asset in dict.fromkeys(assets) if asset not in taken] if len(taken) > 1 else []
+        priced = {asset for asset, each in zip(assets, fields, strict=True) if field_meaning(each) in WANTED_FIELDS}
+        lacking = [
+            asset for asset in dict.fromkeys(assets) if asset not in taken and (len(taken) > 1 or asset in priced)
+        ]
         # An asset without the preferred field still has its close.
         own = {
             asset: chosen_field([f for a, f in zip(assets, fields, strict=True) if a == asset], choices.field)
             for asset in lacking
         }
         picks = [at for at, asset in enumerate(assets) if fields[at] == own.get(asset, field)]
+        for at in sorted(set(range(len(columns))) - set(picks)):
+            others.setdefault(fields[at], {})[as_written(assets[at])] = columns[at]
         columns, assets = [columns[at] for at in picks], [assets[at] for at in picks]
-        notes += [_took(field)] if len(set(fields)) > 1 else []
+        notes += [took(field)] if len(set(fields)) > 1 else []
         notes += [Note("field", t"Took {each} for {asset:asset}.") for asset, each in own.items()]
     elif choices.field is not None:
         raise DataError(f"There is no field '{choices.field}'. The columns are {listing(assets or ['unnamed'], 12)}.")
@@ -198,96 +180,53 @@ def _wide(block: Block, date: int, columns: list[int], name: str, choices: Choic
             "separator too many, as when a number such as 1,234.5 is not in quotes."
         )
     names = pd.Index([as_written(asset) for asset in assets])
-    keep, excluded = _kept(names, choices.exclude)
+    keep, excluded = kept_names(names, choices.exclude)
     names = names[keep]
     require_distinct(names)
     dates, how = require_dates(pd.Index(block.body[date]), choices.dayfirst)
     cells = block.body.iloc[:, np.array(columns)[keep]].set_axis(names, axis=1).set_axis(dates)
-    values, percent, said = _numbers(cells, choices)
+    values, percent, said = table_numbers(cells, choices)
     if fields is None:
         refuse_bars(values, names.tolist())
-    if _one_a_day(values, dates):
-        dates = dates.normalize()
+    if one_a_day(values, dates) and not dates.is_normalized:
+        dates, moved = trading_days(dates, pd.Index(block.body[date]))
+        notes += moved
+
+    def other(places: dict[str, int]) -> pd.DataFrame:
+        numbers = side_numbers(block.body[list(places.values())], choices)
+        return pd.DataFrame(numbers, dates, list(places)).groupby(level=0).last()
+
+    beside = {each: partial(other, places) for each, places in others.items() if may_adjust(each, field)}
+    unread = _unread(values, others, block, choices) if len(names) == 1 and choices.field is None else ()
     values, ordered, more = in_date_order(values, dates, names)
     frame = pd.DataFrame(values, ordered.rename("date"), names, copy=False)
-    return Table(frame, percent, field, how=(*how, *said), notes=(*notes, *more), excluded=excluded)
+    return Table(
+        frame,
+        percent,
+        field,
+        how=(*how, *said),
+        notes=(*notes, *more),
+        excluded=excluded,
+        findings=unread,
+        beside=beside,
+    )
 
 
-def _one_a_day(values: Floats, dates: pd.DatetimeIndex) -> bool:
-    """Whether the times of day only say when each market closed."""
-    if dates.is_normalized or not values.size:
-        return True
-    busiest = dates[~np.isnan(values[:, np.isnan(values).sum(axis=0).argmin()])]
-    return 1.5 * busiest.normalize().nunique() >= busiest.nunique()
-
-
-def _long(block: Block, headings: list[str], date: int, owner: int, columns: list[int], choices: Choices) -> Table:
-    if not columns:
-        raise NoTableError
-    fields = [headings[at] or f"column {at + 1}" for at in columns]
-    field = chosen_field(fields, choices.field)
-    codes, written = pd.factorize(block.body[owner].astype("str").fillna("").str.strip())
-    names = pd.Index([as_written(name) for name in written])
-    keep, excluded = _kept(names, choices.exclude)
-    body = block.body
-    if excluded:
-        body, codes, names = body[keep[codes]], (np.cumsum(keep) - 1)[codes[keep[codes]]], names[keep]
-    dates, how = require_dates(pd.Index(body[date]), choices.dayfirst)
-    if "" in names:
-        raise DataError(
-            t"A row on {dates[names[codes] == ''][0]:date} has no {headings[owner]}. Fill it in or remove it.",
-            code="nameless",
-        )
-    cells = body[columns[fields.index(field)]]
-    notes = [_took(field)] if len(fields) > 1 else []
-    if field_meaning(field) == "return" and cells.dtype.kind not in "fiu":
-        # Research databases write a letter for the reason why a return is missing.
-        coded = cells.astype("str").str.fullmatch(r"\.?[A-Z]")
-        cells = cells.mask(coded)
-        notes += (
-            [Note("missing_code", f"Read {counted(int(coded.sum()), 'letter code')} in {field} as missing.")]
-            if coded.any()
-            else []
-        )
-    numbers, percent, said = _numbers(cells.to_frame(field).set_axis(dates), choices)
-    rows, distinct = pd.factorize(dates, sort=True)
-    if not pd.DatetimeIndex(distinct).is_normalized:
-        days, distinct_days = pd.factorize(dates.normalize(), sort=True)
-        if 2 * len(pd.unique(days * len(names) + codes)) > len(codes):
-            rows, distinct = days, distinct_days
-    require_size("The table", cells=len(distinct) * len(names))
-    values = np.full((len(distinct), len(names)), np.nan)
-    quoted = ~np.isnan(numbers[:, 0])
-    rows, codes, quotes = rows[quoted], codes[quoted], numbers[quoted, 0]
-    values[rows, codes] = quotes
-    for at in np.flatnonzero(values[rows, codes] != quotes)[:1].tolist():
-        row, column = int(rows[at]), int(codes[at])
-        raise clashing(names[column], distinct[row], quotes[at], values[row, column])
-    if np.count_nonzero(~np.isnan(values)) < len(quotes):
-        notes.append(merged(distinct[rows[pd.Index(rows * len(names) + codes).duplicated()]]))
-    frame = pd.DataFrame(values, distinct.rename("date"), names).sort_index(axis=1)
-    layout = Note("layout", f"Each row is one date of one asset, named in {headings[owner] or f'column {owner + 1}'}.")
-    return Table(frame, percent, field, how=(layout, *how, *said), notes=tuple(notes), excluded=excluded)
-
-
-def _took(field: str) -> Note:
-    return Note("field", f"Took the field {field}.")
-
-
-def _kept(names: pd.Index, exclude: Sequence[str]) -> tuple[Flags, tuple[str, ...]]:
-    """Which names stay, and which of ``exclude`` were found."""
-    found = match_names(exclude, names) if exclude else np.empty(0, dtype=np.intp)
-    keep = ~names.isin(names[found[found >= 0]])
-    return keep, tuple(name for name, at in zip(exclude, found, strict=True) if at >= 0)
-
-
-def _numbers(cells: pd.DataFrame, choices: Choices) -> tuple[Floats, bool, list[Note]]:
-    numbers = require_numbers(cells, choices.decimal, choices.separator)
-    values, percent = numbers.values, bool(numbers.percent.any())
-    refuse_cells(np.isinf(values), values, cells.index, cells.columns, "Correct it or empty the cell.")
-    if percent:
-        problem = (
-            "Other values have a percent sign and it has none. Write them alike, or leave a column out (--exclude)."
-        )
-        refuse_cells(~numbers.percent & (np.abs(values) > 0), values, cells.index, cells.columns, problem)
-    return values, percent, [Note("decimal", "The decimal mark is a comma.")] if numbers.decimal == "," else []
+def _unread(values: Floats, others: dict[str, dict[str, int]], block: Block, choices: Choices) -> tuple[Finding, ...]:
+    """Where one asset is all that is left of a table: the columns left out that may be other assets."""
+    if {"high", "low"} <= set(map(field_meaning, others)):
+        return ()
+    doubtful = {
+        heading or f"column {at + 1}": at
+        for heading, places in others.items()
+        # LOW and OPEN are also tickers.
+        if not field_meaning(heading) or (heading.isupper() and len(heading) <= 4) or len(places) > 1
+        for at in places.values()
+    }
+    numbers = side_numbers(block.body[list(doubtful.values())], choices)
+    # A previous close is the same asset's, and a factor hardly ever moves.
+    moves = (np.abs(np.diff(numbers, axis=0)) > 0).sum(axis=0) > 0.3 * (~np.isnan(numbers)).sum(axis=0)
+    lagged = np.maximum((numbers[1:] == values[:-1]).sum(axis=0), (numbers[:-1] == values[1:]).sum(axis=0))
+    alike = moves & (2 * lagged < len(values) - 1) & (level_like(numbers) == level_like(values))
+    names = [heading for heading, is_alike in zip(doubtful, alike, strict=True) if is_alike]
+    return (Finding("unread_columns", detail=listing(names)),) if names else ()

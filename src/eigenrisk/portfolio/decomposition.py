@@ -17,6 +17,7 @@ from eigenrisk.hierarchy.levels import Groups, Hierarchy
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.model.risk_model import RiskModel
 from eigenrisk.portfolio.factors import NamedFactors
+from eigenrisk.portfolio.flagged import flagged_notes
 from eigenrisk.portfolio.proxies import Uncovered, cover
 from eigenrisk.portfolio.value_at_risk import tail_risk
 
@@ -189,6 +190,10 @@ def risk(
 ) -> Risk:
     """A portfolio's forecast risk, split by factor, group and asset.
 
+    Returns a `Risk`, whose volatilities are annualised decimals and whose losses are positive fractions of the
+    portfolio's value. If a holding has a flagged return, such as a possible split, its ``notes`` give the date and the
+    figures without that return.
+
     Parameters
     ----------
     weights, benchmark
@@ -200,6 +205,13 @@ def risk(
     uncovered
         For holdings outside the model: ``"drop"`` leaves them out, and ``"group"`` stands in an average member of
         their group, which ``groups`` must give.
+
+    Examples
+    --------
+    >>> model = er.fit(er.simulate(20, 300)[0])
+    >>> found = er.risk(model, pd.Series(1 / len(model.assets), model.assets))
+    >>> bool(np.isclose(found.by_asset["contribution"].sum(), found.volatility))
+    True
     """
     model, books = cover(model, {"portfolio": weights, "benchmark": benchmark}, uncovered, groups)
     book, notes = books["portfolio"], [note for book in books.values() for note in book.notes]
@@ -214,4 +226,5 @@ def risk(
                 Note("singular", f"The {model.estimator} covariance is singular, and sees no risk in these holdings.")
             )
     losses = tail_risk(model, book.weights, level, horizon, tails)
+    notes += flagged_notes(model, book.weights, losses, level, tails)
     return Risk(model, book, total, active, beta, *losses, level, horizon, tuple(notes))
