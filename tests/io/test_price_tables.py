@@ -71,6 +71,31 @@ def test_numeric_codes_name_the_assets_under_any_heading(file, prices, names, or
     pd.testing.assert_frame_equal(er.read_table(file(rows.to_csv(index=False)), field="Kurs"), table, check_freq=False)
 
 
+@pytest.mark.parametrize(
+    ("header", "codes", "day"),
+    [
+        ("Kod,Dag,Kurs\nPapper,Handelsdag,Stängning\n-,-,kr\n", ("0001", "0002"), "2024-01-"),
+        ("Kod,Dag,Kurs\n", ("200011", "200012"), "2024-01-"),
+        ("Kod,Dag,Kurs\n", ("0001", "0002"), "202401"),
+        ("Kod,Dag,Kurs\n", ('="0001"', '="0002"'), "2024-01-"),
+    ],
+)
+def test_long_tables_of_codes_in_other_languages(file, header, codes, day):
+    rows = "".join(f"{code},{day}{d},{d + at}.5\n" for at, code in enumerate(codes) for d in (15, 16, 17))
+    table = er.read_table(file(header + rows), field="Kurs")
+    assert table.loc["2024-01-17"].to_dict() == {codes[0].strip('="'): 17.5, codes[1].strip('="'): 18.5}
+
+
+def test_a_previous_close_is_no_second_asset(file, three):
+    with pytest.raises(er.DataError, match=r"Vortag is Kurs of the row before.*field="):
+        er.read_returns(file(pd.DataFrame({"Kurs": three.A, "Vortag": three.A.shift()}).to_csv()))
+
+
+def test_labels_that_are_left_out_are_a_finding(file, three):
+    path = file(pd.DataFrame({"Kod": np.repeat(["A", "B"], 20), "Close": three.A}).to_csv())
+    assert er.audit(er.read_returns(path))["what"].tolist() == ["text that may name several assets: Kod"]
+
+
 def test_the_asset_column_can_be_chosen(file, three, capsys):
     rows = long_rows(three)
     rows["Rank"] = rows.groupby("date")["Kurs"].rank(method="first").astype(int).map("r{}".format)

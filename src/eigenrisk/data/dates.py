@@ -40,6 +40,8 @@ DATE_SHAPE = re.compile(
     rf"|(?:\d{{1,4}}(?:st|nd|rd|th)?[-/. ]*)?{_NAME}[-/, ']*\d{{1,4}}(?:st|nd|rd|th)?(?:[-/, ]+\d{{2,4}})?"
     rf"|\d{{4}}[- ]{_NAME})(?:[t ,_]+\d{{1,2}}:\d\d.*)?"
 )
+PACKED_DATE = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])")
+"""So few numbers have this shape that a column of them is dates under any heading."""
 # Shape, format, and the length of the period that it names. A period is dated by its last day.
 _FORMATS = (
     (r"\d{4}-\d\d?-\d\d?", "%Y-%m-%d", None),

@@ -6,7 +6,7 @@ from itertools import permutations
 
 import numpy as np
 
-from eigenrisk.data.dates import DATE_HEADER
+from eigenrisk.data.dates import DATE_HEADER, DATE_SHAPE
 from eigenrisk.data.vocabulary import WANTED_FIELDS, are_fields, asset_rank, field_meaning, squeezed
 from eigenrisk.errors import DataError
 from eigenrisk.findings import listing, option
@@ -22,6 +22,13 @@ def headings_of(block: Block) -> list[str]:
     return lowest or [""] * block.body.shape[1]
 
 
+def field_headings(block: Block, asked: str | None) -> list[str]:
+    """As `headings_of`, unless a higher row has the name asked for, or the fields: units may stand under them."""
+    full = [row for row in reversed(block.header) if all(row[1:])]
+    named = (row for row in full if (squeezed(asked) in map(squeezed, row) if asked else are_fields(row)))
+    return next(named, None) or headings_of(block)
+
+
 def assets_and_fields(header: Rows, labels: list[str], field: str | None) -> tuple[list[str] | None, list[str] | None]:
     """Each column's asset and field; None where the header does not tell.
 
@@ -31,6 +38,12 @@ def assets_and_fields(header: Rows, labels: list[str], field: str | None) -> tup
     if not rows:
         return None, None
     asked = squeezed(field) if field else None
+    # "Start date, 2024-03-01" names no asset, though the lowest row may name futures by their dates.
+    rows = [
+        pair
+        for pair in rows[:-1]
+        if not all(DATE_SHAPE.fullmatch(cell) and not cell.isdigit() for cell in pair[1] if cell)
+    ] + rows[-1:]
     label, lowest = rows[-1]
     named = len(lowest) > 1 and all(lowest) and len(set(lowest)) == len(lowest)
     if named and (DATE_HEADER.match(label) or not label):
@@ -41,6 +54,8 @@ def assets_and_fields(header: Rows, labels: list[str], field: str | None) -> tup
         chosen = next((row for row in fields if asked and asked in map(squeezed, row)), fields[-1])
         others = [(label, row) for label, row in rows if row not in fields]
         chosen = _spread(chosen) if others and all(others[-1][1]) else chosen
+        if named and lowest not in fields and all(field_meaning(each) in WANTED_FIELDS for each in chosen):
+            return lowest, chosen
         return _owners(others, chosen), chosen
 
     def merit(at: int) -> tuple[bool, bool, bool, bool, int]:
@@ -124,10 +139,18 @@ def chosen_field(fields: Sequence[str], asked: str | None) -> str:
 
 
 def refuse_bars(values: Floats, names: Sequence[Hashable]) -> None:
-    """Refuse one asset's open, high, low and close under headings in any language, which would pass for four assets."""
-    if not 4 <= values.shape[1] <= 12:
+    """Refuse one asset's bars, or its close and previous close, under any headings: they would pass for assets."""
+    if values.shape[1] > 12:
         return
     recent = values[-250:]
+    for close, previous in permutations(range(values.shape[1]), 2):
+        lagged = (recent[1:, previous] == recent[:-1, close]) & (recent[1:, close] != recent[:-1, close])
+        if lagged.sum() > max(0.7 * len(lagged), 9) and len(np.unique(recent[:, close])) > 9:
+            raise DataError(
+                f"{names[previous]} is {names[close]} of the row before, so the columns {listing(names, 12)} are one "
+                f"asset's fields. Name the closing price with {option('field', 'NAME')}.",
+                code="ambiguous_field",
+            )
     for high, low in permutations(range(values.shape[1]), 2):
         rows = recent[(recent[:, low] > 0) & np.isfinite(recent[:, high])]
         if len(rows) < 5:

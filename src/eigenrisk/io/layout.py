@@ -5,7 +5,7 @@ from itertools import groupby, zip_longest
 
 import pandas as pd
 
-from eigenrisk.data.dates import DATE_HEADER, DATE_SHAPE
+from eigenrisk.data.dates import DATE_HEADER, DATE_SHAPE, PACKED_DATE
 from eigenrisk.data.numbers import NUMBER_SHAPE, RATIO, is_missing
 from eigenrisk.data.vocabulary import asset_rank
 from eigenrisk.findings import Note, counted, listing
@@ -60,6 +60,8 @@ def _date_column(rows: Rows) -> int | None:
             found.append((not named, 0, column))
         elif cells and (named or leftmost) and 2 * bare >= len(cells):
             found.append((not named, 1, column))
+        elif 2 * sum(PACKED_DATE.fullmatch(cell) is not None for cell in cells) > max(len(cells), 2):
+            found.append((True, 2, column))
         leftmost = leftmost and not cells
     return min(found)[2] if found else None
 

@@ -17,8 +17,7 @@ from eigenrisk.findings import Note, counted, listing, option
 from eigenrisk.io.cells import Block
 from eigenrisk.io.headers import chosen_field
 from eigenrisk.io.sources import require_size
-from eigenrisk.io.tables import Choices, NoTableError, kept_names, side_numbers, table_numbers, took
-from eigenrisk.writing import as_written
+from eigenrisk.io.tables import Choices, NoTableError, asset_name, kept_names, side_numbers, table_numbers, took
 
 _LISTED_CODE = re.compile(r"\d{4,6}\.[A-Za-z]{1,4}|[A-Za-z]{2}\.?\d{6}|0\d{3,}")
 _CODE_HEADING = re.compile(r"(?:st(?:oc)?k|sec(?:urity)?|ts|fund|local)(?:cd|code|id)|.*代码")
@@ -123,7 +122,7 @@ def long_table(block: Block, headings: list[str], date: int, owner: int, columns
     fields = [headings[at] or f"column {at + 1}" for at in columns]
     field = chosen_field(fields, choices.field)
     codes, written = pd.factorize(_labels(block.body[owner]))
-    names = pd.Index([as_written(name) for name in written])
+    names = pd.Index([asset_name(name) for name in written])
     keep, excluded = kept_names(names, choices.exclude)
     body = block.body
     if excluded:

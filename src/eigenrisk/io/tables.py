@@ -15,6 +15,7 @@ from eigenrisk.errors import DataError
 from eigenrisk.findings import Note
 from eigenrisk.io.sources import require_size
 from eigenrisk.linalg.arrays import Flags, Floats
+from eigenrisk.writing import as_written
 
 
 class NoTableError(DataError):
@@ -35,6 +36,11 @@ class Choices:
     asset_column: str | None = None
     encoding: str | None = None
     separator: str = ","
+
+
+def asset_name(cell: str) -> str:
+    """Exports write a code as ="000003", so that a spreadsheet keeps its zeros."""
+    return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else as_written(cell)
 
 
 def took(field: str) -> Note:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from eigenrisk.data.adjustments import may_adjust
-from eigenrisk.data.dates import DATE_HEADER
+from eigenrisk.data.dates import DATE_HEADER, PACKED_DATE
 from eigenrisk.data.frames import (
     holds_dates,
     in_date_order,
@@ -22,12 +22,11 @@ from eigenrisk.data.vocabulary import WANTED_FIELDS, are_fields, asset_rank, fie
 from eigenrisk.errors import DataError
 from eigenrisk.findings import Finding, Note, listing
 from eigenrisk.io.cells import Block
-from eigenrisk.io.headers import assets_and_fields, chosen_field, headings_of, refuse_bars
+from eigenrisk.io.headers import assets_and_fields, chosen_field, field_headings, headings_of, refuse_bars
 from eigenrisk.io.layout import undated_rows
 from eigenrisk.io.long_tables import asset_column, column_named, long_table
-from eigenrisk.io.tables import Choices, NoTableError, joined, kept_names, side_numbers, table_numbers, took
+from eigenrisk.io.tables import Choices, NoTableError, asset_name, joined, kept_names, side_numbers, table_numbers, took
 from eigenrisk.linalg.arrays import Floats
-from eigenrisk.writing import as_written
 
 
 def tabulate(block: Block, name: str, choices: Choices) -> Table:
@@ -36,12 +35,21 @@ def tabulate(block: Block, name: str, choices: Choices) -> Table:
     body, headings = block.body, headings_of(block)
     textual = [at for at, dtype in enumerate(body.dtypes) if dtype.kind not in "fiu"]
     named = [at for at, heading in enumerate(headings) if DATE_HEADER.match(heading)]
-    dated = [at for at in dict.fromkeys([*named, *textual]) if _is_dates(body[at], headings[at], at == 0)]
+    packed = [] if named else [at for at in range(min(len(headings), 4)) if body[at].dtype.kind == "i"]
+    dated = [at for at in dict.fromkeys([*named, *textual, *packed]) if _is_dates(body[at], headings[at], at == 0)]
+    # Beside real dates, a number such as 20240115 is a volume or a price.
+    dated = [at for at in dated if at == 0 or at in named or not str(body[at].iloc[0]).isdigit()] or dated[:1]
     if not dated and len(body.columns) and holds_dates(pd.Index(body[0], name="date")):
         dated = [0]
     if not dated:
         raise NoTableError
-    asked = None if choices.asset_column is None else column_named(headings, choices.asset_column)
+    if len(dated) > 1 and 0 in dated and 0 not in named and _are_codes(body[0]):
+        dated.remove(0)
+    asked = (
+        None
+        if choices.asset_column is None
+        else column_named(field_headings(block, choices.asset_column), choices.asset_column)
+    )
     if asked is not None and not (dated := [at for at in dated if at != asked]):
         raise NoTableError
     words = [at for at in textual if at not in dated and _is_words(body[at])]
@@ -53,7 +61,7 @@ def tabulate(block: Block, name: str, choices: Choices) -> Table:
     owner = asset_column(body, headings, dated[0], words, rest) if asked is None else asked
     columns = [at for at in rest if at != owner and at not in words]
     if owner is not None:
-        table = long_table(block, headings, dated[0], owner, columns, choices)
+        table = long_table(block, field_headings(block, choices.field), dated[0], owner, columns, choices)
     else:
         starts = sorted(dated)
         parts = [
@@ -111,11 +119,17 @@ def _is_dates(cells: pd.Series, heading: str, first: bool) -> bool:
     if cells.dtype.kind == "M":
         return True
     sample = cells.iloc[:: len(cells) // 20 + 1].tolist()
-    if not (first or DATE_HEADER.match(heading)) and all(
+    packed = all(PACKED_DATE.fullmatch(str(cell).removesuffix(".0")) for cell in sample)
+    if not (first or packed or DATE_HEADER.match(heading)) and all(
         NUMBER_SHAPE.fullmatch(str(cell)) and str(cell).count(".") < 2 for cell in sample if cell
     ):
         return False
     return holds_dates(pd.Index([cell for cell in sample if cell != ""], name=heading or "date"))
+
+
+def _are_codes(cells: pd.Series) -> bool:
+    """Whether a first column that reads as years or months, beside a column of dates, is of codes such as 200011."""
+    return re.fullmatch(r"\d{4}|\d{6}", str(cells.iloc[0])) is not None and 2 * cells.nunique() <= len(cells)
 
 
 def _is_words(cells: pd.Series) -> bool:
@@ -165,7 +179,7 @@ def _wide(block: Block, date: int, columns: list[int], name: str, choices: Choic
         }
         picks = [at for at, asset in enumerate(assets) if fields[at] == own.get(asset, field)]
         for at in sorted(set(range(len(columns))) - set(picks)):
-            others.setdefault(fields[at], {})[as_written(assets[at])] = columns[at]
+            others.setdefault(fields[at], {})[asset_name(assets[at])] = columns[at]
         columns, assets = [columns[at] for at in picks], [assets[at] for at in picks]
         notes += [took(field)] if len(set(fields)) > 1 else []
         notes += [Note("field", t"Took {each} for {asset:asset}.") for asset, each in own.items()]
@@ -179,7 +193,7 @@ def _wide(block: Block, date: int, columns: list[int], name: str, choices: Choic
             f"Column {columns[assets.index('')] + 1} has values but no name. Name it, or look for a row with a "
             "separator too many, as when a number such as 1,234.5 is not in quotes."
         )
-    names = pd.Index([as_written(asset) for asset in assets])
+    names = pd.Index([asset_name(asset) for asset in assets])
     keep, excluded = kept_names(names, choices.exclude)
     names = names[keep]
     require_distinct(names)

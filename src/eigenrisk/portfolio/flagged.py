@@ -53,7 +53,7 @@ def flagged_notes(model: RiskModel, weights: Floats, losses: TailRisk, level: fl
     ]
     if len(jumps) > 1:
         names = list(dict.fromkeys(each.asset for each in findings))
-        words = t"Without all {counted(len(jumps), 'flagged return')} of {names:assets}, {figures(jumps)} {_REMEDY}"
+        words = t"Without the {counted(len(jumps), 'flagged return')} of {names:assets}, {figures(jumps)} {_REMEDY}"
         notes.append(Note("flagged_returns", words, dates=[each.date for each in findings]))
     return notes
 
