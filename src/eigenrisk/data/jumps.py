@@ -14,8 +14,10 @@ LEAST_SPLIT = 1.39
 """A 3-for-2 split, less the day's own move."""
 SPLITS = np.array([1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 9, 10, 12, 15, 16, 20, 25, 30, 35, 40, 50, 60, 75, 80, 100])
 _SPLICE = 50.0
-_FAR, _NEAR = 12, 3
+_FAR, _NEAR = 12, 4
 """In an asset's median moves: how large a jump is at least, and how far the day's own move takes it from a ratio."""
+_LEEWAY = 0.03, 0.055
+"""The least and most that is allowed for the day's own move around 3-for-2, where many crashes lie."""
 _NEIGHBOURS, _PEER_ROWS, _PEERS = 30, 250, 5
 _SHARED = 1 / 3
 """Peers that make this much of a move share it."""
@@ -110,7 +112,7 @@ def _level_jumps(changes: Floats) -> list[Jump]:
 def _split_ratios(returns: Floats, rows: Integers, columns: Integers, moves: Floats) -> Floats:
     """For each jump, the ratio of the split that it looks like once its peers' move is taken out, or 0."""
     usual = usual_moves(returns, rows, columns)
-    leeway = np.where(np.abs(moves) > 0.55, np.maximum(_NEAR * usual, 0.04), np.clip(_NEAR * usual, 0.025, 0.055))
+    leeway = np.where(np.abs(moves) > 0.55, np.maximum(_NEAR * usual, 0.04), np.clip(_NEAR * usual, *_LEEWAY))
     # Peers are dear to find, so they are sought only where their move could matter.
     likely = (np.abs(moves) > _FAR * usual) & (nearest_split(moves)[1] < 2 * leeway)
     # A split comes alone, where turmoil brings like moves on the next rows.
@@ -145,7 +147,9 @@ def _own_moves(returns: Floats, rows: Integers, columns: Integers) -> Floats:
     alike = others[peers] * np.minimum(scale[columns, None] / scale[peers[1]], 10)
     explained = np.nan_to_num(medians((alike * correlation[peers]).T))
     alike *= np.where(correlation[peers] < -0.5, -1, 1)
-    shared = np.fmax(medians(alike.T) / moves, medians(others.T) / moves) > _SHARED
+    # It takes two peers, since one may be another class of the same share.
+    second = np.sort(np.nan_to_num(alike / moves[:, None]), axis=1)[:, -min(2, count)]
+    shared = np.fmax(second, medians(others.T) / moves) > _SHARED
     rest = calm.sum(axis=1, keepdims=True) - own
     fit = np.einsum("ij,ij->j", own, rest) / scale[columns] / (np.linalg.norm(rest, axis=0) + 1e-12)
     index = (fit > _INDEX_CORRELATION) & (returns.shape[1] > 3) & (len(returns) >= _NEIGHBOURS)

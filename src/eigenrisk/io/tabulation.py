@@ -200,8 +200,6 @@ def _wide(block: Block, date: int, columns: list[int], name: str, choices: Choic
     dates, how = require_dates(pd.Index(block.body[date]), choices.dayfirst)
     cells = block.body.iloc[:, np.array(columns)[keep]].set_axis(names, axis=1).set_axis(dates)
     values, percent, said = table_numbers(cells, choices)
-    if fields is None:
-        refuse_bars(values, names.tolist())
     if one_a_day(values, dates) and not dates.is_normalized:
         dates, moved = trading_days(dates, pd.Index(block.body[date]))
         notes += moved
@@ -213,6 +211,8 @@ def _wide(block: Block, date: int, columns: list[int], name: str, choices: Choic
     beside = {each: partial(other, places) for each, places in others.items() if may_adjust(each, field)}
     unread = _unread(values, others, block, choices) if len(names) == 1 and choices.field is None else ()
     values, ordered, more = in_date_order(values, dates, names)
+    if fields is None:
+        refuse_bars(values, names.tolist())
     frame = pd.DataFrame(values, ordered.rename("date"), names, copy=False)
     return Table(
         frame,
