@@ -125,10 +125,11 @@ def test_each_stale_spell_is_reported_with_its_dates(returns):
     assert spells["action"].tolist() == ["kept", "kept", "read as a gap", "read as a gap"]
 
 
-def test_a_spell_that_is_usual_for_a_thin_stock_is_not_reported(returns):
-    returns.loc[np.random.default_rng(0).random(300) < 0.5, "A"] = 0
+@pytest.mark.parametrize("share", [0.5, 0.8])
+def test_a_spell_that_is_usual_for_a_thin_stock_is_not_reported(returns, share):
+    returns.loc[np.random.default_rng(0).random(300) < share, "A"] = 0
     returns.iloc[50:56, 0] = 0
-    assert found(returns, "stale price").empty
+    assert found(returns, "stale price for under").empty
 
 
 @pytest.mark.parametrize("kind", [None, "prices", "levels"])

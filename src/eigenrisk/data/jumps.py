@@ -150,6 +150,9 @@ def _own_moves(returns: Floats, rows: Integers, columns: Integers) -> Floats:
     # It takes two peers, since one may be another class of the same share.
     second = np.sort(np.nan_to_num(alike / moves[:, None]), axis=1)[:, -min(2, count)]
     shared = np.fmax(second, medians(others.T) / moves) > _SHARED
+    # The closest few may miss an industry that falls together, so the closest tenth is asked for a like move.
+    related = closeness >= np.sort(closeness, axis=1)[:, [-max(count, returns.shape[1] // 10)]]
+    shared |= (related & (others / moves[:, None] > 0.6)).sum(axis=1) >= 2
     rest = calm.sum(axis=1, keepdims=True) - own
     fit = np.einsum("ij,ij->j", own, rest) / scale[columns] / (np.linalg.norm(rest, axis=0) + 1e-12)
     index = (fit > _INDEX_CORRELATION) & (returns.shape[1] > 3) & (len(returns) >= _NEIGHBOURS)

@@ -8,6 +8,7 @@ from eigenrisk.linalg.arrays import Flags, Floats
 
 _LEAST_ROWS = 5
 _NEIGHBOURS = 60
+_HABIT = 0.25
 _MOST_EXPECTED = 0.01
 """A spell is unlikely if chance would bring fewer than this many as long in the asset's whole history."""
 
@@ -40,9 +41,11 @@ def _is_unlikely(lengths: Floats, start: int, stop: int) -> bool:
     """``lengths`` has, for each return, the length of the run of zeros that it lies in.
 
     A price stands still more often while it is low or thinly traded, so the rows nearby count as well as all rows.
-    Other spells are left out, lest they excuse each other.
+    Spells are left out, lest they excuse each other, unless short runs show that standing still is the asset's habit.
     """
     samples = (lengths, lengths[max(start - _NEIGHBOURS, 0) : stop + _NEIGHBOURS])
     ordinary = (sample[sample < _LEAST_ROWS] for sample in samples)
     chance = max((np.count_nonzero(sample) + 1) / (len(sample) + 2) for sample in ordinary)
+    if chance > _HABIT:
+        chance = max(chance, np.count_nonzero(lengths) / len(lengths))
     return bool(len(lengths) * chance ** (stop - start) < _MOST_EXPECTED)

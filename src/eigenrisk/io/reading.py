@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -153,8 +154,9 @@ def to_returns(
     nested = given.columns.nlevels > 1 or given.index.nlevels > 1
     if not nested and not given.empty:
         given = dated(given)
-    repeats = not nested and given.index.nunique() <= 0.8 * len(given) and isinstance(given.index, pd.DatetimeIndex)
-    long = repeats or (not given.index.is_unique and not given.select_dtypes(exclude="number").empty)
+    # Names or whole-number codes beside repeated dates make a long table.
+    values_are: Literal["floating", "number"] = "floating" if given.index.nunique() <= 0.8 * len(given) else "number"
+    long = not given.index.is_unique and not given.select_dtypes(exclude=values_are).empty
     fields = given.shape[1] > 1 and are_fields([str(name) for name in given.columns])
     if not given.empty and (nested or long or fields or field is not None or asset_column is not None):
         table = tabulate(block_of(given), "asset", Choices(field, asset_column=asset_column))
