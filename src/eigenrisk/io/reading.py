@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -155,8 +154,8 @@ def to_returns(
     if not nested and not given.empty:
         given = dated(given)
     # Names or whole-number codes beside repeated dates make a long table.
-    values_are: Literal["floating", "number"] = "floating" if given.index.nunique() <= 0.8 * len(given) else "number"
-    long = not given.index.is_unique and not given.select_dtypes(exclude=values_are).empty
+    kinds = "f" if given.index.nunique() <= 0.8 * len(given) else "fiu"
+    long = not given.index.is_unique and any(dtype.kind not in kinds for dtype in given.dtypes)
     fields = given.shape[1] > 1 and are_fields([str(name) for name in given.columns])
     if not given.empty and (nested or long or fields or field is not None or asset_column is not None):
         table = tabulate(block_of(given), "asset", Choices(field, asset_column=asset_column))
