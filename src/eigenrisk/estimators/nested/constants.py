@@ -62,7 +62,7 @@ class Constants:
     """The share of the strong factors' recent correlations that is kept."""
     prior_rows: float = 3.0
     """Rows without any correlation, added to the evidence. They matter to monthly data, and hardly to daily."""
-    most_transferred: float = 0.3
+    most_transferred: float = 0.1
     """What those rows may add to specific variance. On a curve any more would swamp the spreads of neighbours."""
     own_jump_limit: float = 8.0
     pooled_jump_limit: float = 20.0
@@ -72,14 +72,10 @@ class Constants:
     """On the cleaned scale, where the usual specific variance is one."""
     most_correlated_residuals: int = 150
     """Up to this many assets, the remainder keeps their residuals' correlations."""
-    residual_correlation: float = 1.3
+    residual_correlation: float = 2.0
     """Times the share of them that is not sampling noise: how much of their shrunk matrix is kept."""
     drawdown_effect: float = 0.8
     """On log specific variance, of a fall of 100% from the year's high."""
-    volatility_reversion: float = 0.1
-    """Of an asset's log variance toward the median asset's, through its specific variance."""
-    own_volatility: float = 0.12
-    """The part of an asset's own recent change in log variance, beyond the market's, that moves all of its risk."""
 
     # Pinned prices. A pair is where a judgement starts, and where it is complete.
     pinned_variance: float = 3.0
@@ -94,17 +90,20 @@ class Constants:
     """With the market."""
     bond_correlation: tuple[float, float] = (0.55, 0.7)
     """With another quiet asset. Bond funds move together, and shells do not."""
+    calm_group: tuple[float, float] = (0.5, 0.7)
+    """The share of calm assets that makes a group a class such as bonds."""
     cash_volatility: tuple[float, float] = (0.018, 0.012)
     """A year. One cent on a shell's ten dollars is more than this."""
 
     # Timing. Days are trading days.
     times_variances: bool = True
     timing_half_lives: tuple[float, float, float] = (5, 31, 600)
-    least_timing_rows: tuple[float, float, float] = (5, 14, 72)
     timing_weights: tuple[float, float] = (0.7, 0.92)
     """For the next day: of the shortest average, and of the two shorter ones together."""
     timing_persistence: tuple[float, float] = (0.95, 0.994)
     """What is left of those weights after each day."""
+    market_spillover: float = 0.4
+    """The part of all other variance that follows the market's. It also steadies the size of hedges."""
     timing_asymmetry: float = 0.85
     """A squared market return counts this much more after a fall, and less after a rise."""
 
@@ -114,6 +113,8 @@ class Constants:
     style_inflation: float = 1.2
     """Their returns are clipped, and are partly fitted already."""
     style_half_life_months: float = 3
+    most_style_excess: float = 0.1
+    """Of the median specific variance. Among funds, what past picks shared is the statistical factors' risk."""
     least_style_assets: int = 30
 
     # Calibration
@@ -147,9 +148,9 @@ STEPS: dict[str, dict[str, float]] = {
     "beta_drift": {"beta_drift": 0},
     "group_factors": {"most_in_group": 0},
     "weak_factors": {"most_weak": 0},
-    "fast_variances": {"follows_fast_weights": False, "own_volatility": 0},
+    "fast_variances": {"follows_fast_weights": False},
     "timing": {"times_variances": False},
-    "specific_trends": {"drawdown_effect": 0, "volatility_reversion": 0, "own_volatility": 0},
+    "drawdown": {"drawdown_effect": 0},
     "pinned_prices": {"pinned_variance": 0},
     "styles": {"style_excess": 0},
     "twins": {"finds_twins": False},

@@ -39,7 +39,7 @@ class NestedFactors(Estimator):
         How many of the hierarchy's levels to use, from the coarsest. By default, all.
     without
         Steps to switch off, to see what each contributes: ``"clipping"``, ``"turbulence"``, ``"beta_drift"``,
-        ``"group_factors"``, ``"weak_factors"``, ``"fast_variances"``, ``"timing"``, ``"specific_trends"``,
+        ``"group_factors"``, ``"weak_factors"``, ``"fast_variances"``, ``"timing"``, ``"drawdown"``,
         ``"pinned_prices"``, ``"styles"``, ``"twins"``, ``"residual_correlation"`` or ``"calibration"``.
 
     Examples

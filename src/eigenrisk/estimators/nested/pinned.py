@@ -1,4 +1,4 @@
-"""Prices that a deal holds in place: shells before a merger, and targets of a takeover. They are quiet until they jump."""
+"""Prices that a deal holds in place, and that are quiet until they jump: shells, and targets of a takeover."""
 
 import numpy as np
 
@@ -10,12 +10,12 @@ from eigenrisk.linalg.arrays import Floats
 _FEWEST_ASSETS = 4
 _MOST_COMPARED = 1000
 """Quiet assets among which another's like is sought."""
-_SMALL_GROUP = 10
-"""A larger group of quiet assets that do not move together is a sector of shells."""
+_SECTOR_OF_SHELLS = 10
+"""From this size on, a group that mostly looks pinned is no class of pegs."""
 
 
-def pinned_prices(cleaned: Cleaned, groups: Level | None, periods_per_year: float, constants: Constants) -> Floats:
-    """For each asset, from 0 to 1: how surely its price is pinned. ``groups`` are the user's finest.
+def pinned_prices(cleaned: Cleaned, groups: tuple[Level, ...], periods_per_year: float, constants: Constants) -> Floats:
+    """For each asset, from 0 to 1: how surely its price is pinned. ``groups`` are the user's.
 
     Such a price is quiet, ignores the market, and either often stands still or has just gone quiet. Bills, bond funds
     and pegs are told from it by being quieter still, by their group, or by their like in the panel.
@@ -51,13 +51,13 @@ def pinned_prices(cleaned: Cleaned, groups: Level | None, periods_per_year: floa
     safe = np.maximum(
         fade(likeness.max(axis=1), constants.bond_correlation), fade(volatility, constants.cash_volatility)
     )
-    if groups is not None:
-        sizes = np.bincount(groups.codes)
-        all_quiet = (
-            groups.labelled & (sizes > 1) & (sizes < _SMALL_GROUP) & (np.bincount(groups.codes, quiet) > 0.8 * sizes)
-        )
-        safe[all_quiet[groups.codes[at]]] = 1
     quiet[at] *= symptom * fade(unit @ market, constants.pinned_correlation) * (1 - safe)
+    calm = fade(recent, constants.calm_volatility)
+    for level in groups:
+        sizes = np.bincount(level.codes)
+        calm_share, pinned_share = (np.bincount(level.codes, each) / sizes for each in (calm, quiet))
+        shells = (sizes >= _SECTOR_OF_SHELLS) & (pinned_share > 0.5)
+        quiet *= 1 - (fade(calm_share, constants.calm_group) * (level.labelled & (sizes > 1) & ~shells))[level.codes]
     return quiet
 
 

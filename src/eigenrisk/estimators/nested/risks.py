@@ -37,7 +37,7 @@ def risk_of(found: Loadings, cleaned: Cleaned, panel: Panel, groups: Hierarchy |
     periods, additive, size = panel.periods_per_year, panel.additive, len(panel.assets)
     pinned, membership = np.zeros(size), np.ones(size)
     if not additive:
-        pinned = pinned_prices(cleaned, groups.levels[-1] if groups else None, periods, constants)
+        pinned = pinned_prices(cleaned, groups.levels if groups else (), periods, constants)
         membership = market_membership(cleaned, found.market_wide, constants)
     # A pinned price belongs to the market once it is freed, but its past says nothing about the market.
     ordinary, membership = membership * (1 - pinned) >= 0.5, np.maximum(membership, pinned)

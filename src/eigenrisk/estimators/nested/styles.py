@@ -14,11 +14,13 @@ from eigenrisk.linalg.covariance import FactorCovariance
 
 STYLES = ("Momentum", "Last month's return", "Volatility")
 _FEWEST_MONTHS = 6
+_FULL_SCORE = 0.6
+"""Of the median specific volatility. A bond fund that ranks first has little of the risk of a stock that does."""
 
 
 class Styles(NamedTuple):
     scores: Floats
-    """Assets x styles: today's ranks, with mean 0 and variance 1. They are 0 outside the market."""
+    """Assets x styles: today's ranks, with mean 0 and variance 1. They fade to 0 for quiet assets."""
     portfolios: Floats
     """Assets x styles: each has an exposure of one to its style, and none to the others."""
     variances: Floats
@@ -58,6 +60,7 @@ def measure_styles(cleaned: Cleaned, members: Flags, periods_per_year: float, co
     ]
     scores = np.zeros((len(ends), len(STYLES), n_assets))
     scores[:, :, members] = _standardised_ranks(np.stack(traits, axis=1))
+    scores *= np.minimum(cleaned.scale / (_FULL_SCORE * np.median(cleaned.scale[members])), 1)
     portfolios = np.linalg.solve(scores @ scores.mT + 1e-6 * n_assets * np.eye(len(STYLES)), scores)
     held = cleaned.z[:, n_periods - (len(ends) - 1) * month :].reshape(n_assets, -1, month).transpose(1, 0, 2)
     returns = np.hstack(list(portfolios[:-1] * cleaned.scale @ held))
@@ -88,6 +91,7 @@ def with_styles(
     core factor, offsets those tilts, and minimum variance does not trade to undo them.
     """
     excess = constants.style_excess * np.maximum(styles.variances - structure.variance(styles.portfolios), 0)
+    excess = np.minimum(excess, constants.most_style_excess * np.median(structure.remainder.diagonal))
     covariance, last = block_diag(structure.core_covariance, np.diag(excess)), structure.n_core - 1
     if least_risk is not None:
         change = np.eye(len(covariance))

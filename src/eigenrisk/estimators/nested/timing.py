@@ -28,22 +28,21 @@ def term_structure(
     """
     recency, market = cleaned.recency, found.strong.series[0]
     rises, squares = np.sign(market * found.strong.loadings[:, 0].sum()), market**2
-    half_lives = np.maximum(np.array(constants.timing_half_lives) * periods_per_year / 252, constants.least_timing_rows)
+    # With rows of weeks or months, one of them is too noisy to follow closely.
+    daily, fast_rows = periods_per_year >= 200, constants.least_fast_rows
+    floors = (0 if daily else fast_rows, fast_rows, constants.least_slow_rows)
+    half_lives = np.maximum(np.array(constants.timing_half_lives) * periods_per_year / 252, floors)
     weights = np.array([normalised(0.5 ** (np.arange(len(market))[::-1] / rows)) for rows in half_lives])
 
-    def parts(series: Floats, forecast: float) -> tuple[float, ...]:
+    def parts(series: Floats, forecast: float) -> Floats:
         if not forecast > 0:
-            return 1.0, 0.0, 0.0
+            return np.array([1.0, 0.0, 0.0])
         short, medium, long = np.maximum(weights @ series / forecast, 1e-3).tolist()
-        return long, constants.timing_weights[0] * (short - medium), constants.timing_weights[1] * (medium - long)
+        return np.r_[long, np.multiply(constants.timing_weights, [short - medium, medium - long])]
 
-    asymmetry = 0 if additive else constants.timing_asymmetry
-    return TermStructure(
-        parts(
-            squares * (1 - asymmetry * rises),
-            float(squares @ (recency.forecast - constants.leverage_effect * rises * recency.fast)),
-        ),
-        parts(residual_level, float(residual_level @ recency.forecast)),
-        constants.timing_persistence,
-        MONTH,
-    )
+    asymmetry = 0 if additive else constants.timing_asymmetry if daily else constants.leverage_effect
+    earlier = recency.forecast - constants.leverage_effect * rises * recency.fast
+    own = parts(squares * (1 - asymmetry * rises), float(squares @ earlier))
+    rest = parts(residual_level, float(residual_level @ recency.forecast))
+    rest += constants.market_spillover * (own - rest)
+    return TermStructure(tuple(own.tolist()), tuple(rest.tolist()), constants.timing_persistence, MONTH)

@@ -9,7 +9,7 @@ from eigenrisk.estimators.nested.cleaning import Cleaned
 from eigenrisk.estimators.nested.constants import Constants
 from eigenrisk.estimators.nested.gaps import Gaps
 from eigenrisk.estimators.nested.loadings import Factors, Loadings, sparse_columns
-from eigenrisk.estimators.nested.recency import Recency, normalised
+from eigenrisk.estimators.nested.recency import Recency
 from eigenrisk.estimators.nested.twins import take_shared
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
 from eigenrisk.linalg.blocks import Block, BlockDiagonal, bordered
@@ -41,8 +41,9 @@ def forecast_variances(
     recency, residuals = cleaned.recency, found.residuals
     covariance, transferred = strong_covariance(found.strong, recency, cleaned.effective_rows, constants)
     specific, level = specific_variances(residuals, transferred, cleaned, in_market, constants)
-    trends, scale = _trends(cleaned, in_market, year, constants)
-    specific *= trends
+    scale = cleaned.scale
+    if year:
+        specific *= np.exp(constants.drawdown_effect * _drawdowns(cleaned, year, in_market))
     usual = constants.pinned_variance * np.median(specific * scale**2) / scale**2
     specific *= np.maximum(usual / specific, 1) ** pinned
     residuals = residuals.copy() if found.twins else residuals
@@ -63,25 +64,11 @@ def forecast_variances(
     return Forecast(structure.scaled(scale), series, [each[0] for each in shared], level)
 
 
-def _trends(cleaned: Cleaned, in_market: Flags, year: int, constants: Constants) -> tuple[Floats, Floats]:
-    """What each asset's own recent path says: a multiplier of its specific variance, and its new scale."""
-    if not year or in_market.sum() < 2:
-        return np.ones(len(cleaned.scale)), cleaned.scale
-
-    def relative(values: Floats) -> Floats:
-        return np.asarray((values - values[in_market].mean()) * in_market)
-
-    z, fast = cleaned.z, cleaned.recency.fast
-    path = np.cumulative_sum(z[:, -year:], axis=1, include_initial=True)
-    drawdown = -np.expm1((path[:, -1] - path.max(axis=1)) * cleaned.scale)
-    level = np.log(cleaned.variances * cleaned.scale**2)
-    reversion = np.clip(level - np.median(level[in_market]), -1.5, 1.5) * in_market
-    squares = np.square(z[:, -year:])
-    recent = squares @ normalised(fast[-year:] ** 1.5) / cleaned.variances
-    recent[cleaned.gaps.assets[~cleaned.gaps.observed[:, -year // 4 :].all(axis=1)]] = np.median(recent)
-    change = relative(np.log(np.clip(recent, 0.1, 10)))
-    trends = np.exp(constants.drawdown_effect * relative(drawdown) - constants.volatility_reversion * reversion)
-    return trends, cleaned.scale * np.exp(constants.own_volatility * change / 2)
+def _drawdowns(cleaned: Cleaned, year: int, in_market: Flags) -> Floats:
+    """Each asset's fall from its high of the year, less the market's average. It raises leverage, and so risk."""
+    path = np.cumulative_sum(cleaned.z[:, -year:], axis=1, include_initial=True)
+    falls = -np.expm1((path[:, -1] - path.max(axis=1)) * cleaned.scale)
+    return np.asarray((falls - falls[in_market].mean()) * in_market)
 
 
 def strong_covariance(
