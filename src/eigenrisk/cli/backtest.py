@@ -123,7 +123,7 @@ def run(
         Run on the Dask cluster at this address, such as tcp://host:8786.
     """
     series = (_file_and_column(text)[0] for text in (market, risk_free) if text)
-    require_not_an_input(output, *prices, groups, members, benchmark, *series)
+    require_not_an_input(output, *prices, reading.splits, groups, members, benchmark, *series)
     estimators = {name: estimator_named(name) for name in model or ()}
     if sweep and len(estimators) > 1:
         raise SettingError("--sweep varies one model. Give --model once.")

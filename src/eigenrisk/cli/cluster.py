@@ -44,7 +44,7 @@ def run(
     output
         Write each asset's clusters to this CSV file, which --groups reads.
     """
-    require_not_an_input(output, *prices, groups)
+    require_not_an_input(output, *prices, reading.splits, groups)
     counts = _counts(clusters) if clusters else None
     returns, taxonomy = reading.returns(prices, window, UNDATED), groups_in(groups)
     found = cluster(returns, counts, method=method, groups=taxonomy, tilt=tilt, refine=refine)

@@ -36,7 +36,7 @@ def run(
         Write the eigenportfolios' weights to this CSV file.
     """
     require_count("--components", components)
-    require_not_an_input(output, *prices, groups)
+    require_not_an_input(output, *prices, reading.splits, groups)
     returns, labels = reading.returns(prices, window, UNDATED), groups_in(groups)
     found = pca(returns, min(components, len(returns.assets)), scale=scale, groups=labels)
     if output:

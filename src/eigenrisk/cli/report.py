@@ -15,7 +15,7 @@ from eigenrisk.errors import SettingError
 from eigenrisk.estimators.catalogue import setting_value
 from eigenrisk.portfolio.proxies import Uncovered
 from eigenrisk.reporting.page import Report, report
-from eigenrisk.writing import whole_file
+from eigenrisk.writing import require_ending, whole_file
 
 Output = Annotated[Path, Parameter(alias="-o", help="The HTML file to write.")]
 Portfolio = Parameter(group="Portfolio")
@@ -64,7 +64,7 @@ def run(
         How many processes to use. By default one for each core, if the run is long enough to gain.
     """
     files = {"groups": groups, "holdings": holdings, "benchmark": benchmark}
-    require_not_an_input(output, *prices, *files.values())
+    require_not_an_input(output, *prices, reading.splits, *files.values())
     options = {
         **files,
         "uncovered": None if uncovered == "error" else uncovered,
@@ -102,10 +102,7 @@ def run(
 
 
 def publish(build: Callable[[Callable[[str, int, int], None]], Report], output: Path, json: bool) -> None:
-    if output.suffix.lower() not in ("", ".html", ".htm"):
-        raise SettingError(
-            f"Cannot write {output}: the report is a web page. End the name in .html, not {output.suffix}."
-        )
+    require_ending(output, "a report is written as HTML", ".html", ".htm")
     # Opened first, so that a bad path does not cost a long run its results.
     with whole_file(output) as draft, _steps() as moved:
         page = build(moved)

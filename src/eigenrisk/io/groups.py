@@ -14,7 +14,7 @@ from eigenrisk.findings import Note, counted, listing
 from eigenrisk.hierarchy.tables import clean_groups
 from eigenrisk.io.asset_tables import AssetTable, merit, one_source, title_of, whole_tables
 from eigenrisk.io.listings import asset_names
-from eigenrisk.io.reading import titled
+from eigenrisk.io.files import titled
 from eigenrisk.io.sources import Location, Source, naming
 
 _OTHER_GROUP_WORDS = re.compile(r"countr|region|class|categor|style|theme")

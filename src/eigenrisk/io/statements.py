@@ -17,7 +17,7 @@ from eigenrisk.io.asset_tables import AssetTable, merit, no_table, title_of
 from eigenrisk.io.balances import Balances, balances_in, misplaced
 from eigenrisk.io.cells import Sheet, sheets
 from eigenrisk.io.denominations import currency_in
-from eigenrisk.io.reading import titled
+from eigenrisk.io.files import titled
 from eigenrisk.io.sections import Section, filled, sections
 from eigenrisk.io.sources import Source
 from eigenrisk.io.totals import TOTAL

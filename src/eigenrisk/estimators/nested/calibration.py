@@ -33,7 +33,7 @@ def calibrate(
 
 
 def market_membership(cleaned: Cleaned, found: Leading, constants: Constants) -> Floats:
-    """From 1 to 0 for cash, bonds and the like: far quieter than the rest, or calm, set apart and unmoved by the market.
+    """1, fading to 0 for cash and bonds: far quieter than the rest, or calm, set apart and unmoved by the market.
 
     An optimiser hedges with whatever is left out, so the quiet end of an unbroken range of stocks stays in.
     """

@@ -62,7 +62,7 @@ class Constants:
     """The share of the strong factors' recent correlations that is kept."""
     prior_rows: float = 3.0
     """Rows without any correlation, added to the evidence. They matter to monthly data, and hardly to daily."""
-    most_transferred: float = 0.1
+    most_transferred: float = 0.04
     """What those rows may add to specific variance. On a curve any more would swamp the spreads of neighbours."""
     own_jump_limit: float = 8.0
     pooled_jump_limit: float = 20.0
@@ -72,17 +72,17 @@ class Constants:
     """On the cleaned scale, where the usual specific variance is one."""
     most_correlated_residuals: int = 150
     """Up to this many assets, the remainder keeps their residuals' correlations."""
-    residual_correlation: float = 2.0
+    residual_correlation: float = 3.0
     """Times the share of them that is not sampling noise: how much of their shrunk matrix is kept."""
-    drawdown_effect: float = 0.8
+    drawdown_effect: float = 0.5
     """On log specific variance, of a fall of 100% from the year's high."""
 
     # Pinned prices. A pair is where a judgement starts, and where it is complete.
     pinned_variance: float = 3.0
     """Times the median specific variance. Jumps to several times the price are common among them."""
-    pinned_move: tuple[float, float] = (0.4, 0.25)
+    pinned_move: tuple[float, float] = (0.33, 0.22)
     """A typical move, over the median asset's."""
-    pinned_zeros: tuple[float, float] = (0.06, 0.12)
+    pinned_zeros: tuple[float, float] = (0.08, 0.14)
     """The share of returns that are exactly zero."""
     pinned_fall: tuple[float, float] = (0.6, 0.4)
     """The recent typical move over the earlier one."""
@@ -97,14 +97,14 @@ class Constants:
 
     # Timing. Days are trading days.
     times_variances: bool = True
-    timing_half_lives: tuple[float, float, float] = (5, 31, 600)
-    timing_weights: tuple[float, float] = (0.7, 0.92)
+    timing_half_lives: tuple[float, float, float] = (4, 25, 1000)
+    timing_weights: tuple[float, float] = (0.7, 0.88)
     """For the next day: of the shortest average, and of the two shorter ones together."""
-    timing_persistence: tuple[float, float] = (0.95, 0.994)
+    timing_persistence: tuple[float, float] = (0.975, 0.992)
     """What is left of those weights after each day."""
-    market_spillover: float = 0.4
+    market_spillover: float = 0.6
     """The part of all other variance that follows the market's. It also steadies the size of hedges."""
-    timing_asymmetry: float = 0.85
+    timing_asymmetry: float = 0.7
     """A squared market return counts this much more after a fall, and less after a rise."""
 
     # Styles
@@ -113,20 +113,20 @@ class Constants:
     style_inflation: float = 1.2
     """Their returns are clipped, and are partly fitted already."""
     style_half_life_months: float = 3
-    most_style_excess: float = 0.1
+    most_style_excess: float = 0.05
     """Of the median specific variance. Among funds, what past picks shared is the statistical factors' risk."""
     least_style_assets: int = 30
 
     # Calibration
     calibrates: bool = True
-    quiet_volatility: tuple[float, float] = (0.26, 0.18)
-    calm_volatility: tuple[float, float] = (0.7, 0.5)
+    quiet_volatility: tuple[float, float] = (0.23, 0.17)
+    calm_volatility: tuple[float, float] = (0.6, 0.45)
     """Of the median asset's. Quiet assets are outside the market, and calm ones may be."""
-    volatility_step: tuple[float, float] = (1.15, 1.35)
+    volatility_step: tuple[float, float] = (1.2, 1.4)
     """A step this large from one asset's volatility to the next sets the calmer ones apart."""
     unmoved_correlation: tuple[float, float] = (0.5, 0.3)
     """With the market."""
-    replays: int = 3
+    replays: int = 5
     rows_held: int = 42
     """Enough rows in all to measure a variance. A short window gives each replay a tenth of itself."""
     replay_taper: float = 0.2

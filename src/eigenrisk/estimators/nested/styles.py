@@ -79,7 +79,7 @@ def _standardised_ranks(traits: Floats) -> Floats:
     last = np.minimum.accumulate(np.where(steps[..., 1:], places, count)[..., ::-1], axis=-1)[..., ::-1]
     ranks = np.empty(traits.shape)
     np.put_along_axis(ranks, order, (first + last) / 2, axis=-1)
-    return (ranks / (count - 1) - 0.5) * 12**0.5
+    return np.asarray((ranks / (count - 1) - 0.5) * 12**0.5)
 
 
 def with_styles(
