@@ -45,7 +45,11 @@ def risk_free_returns(rate: float | Frame, panel: Panel, first: int) -> Floats:
             f"The risk-free series comes to {yearly:.0%} a year. It must hold each row's own return as a decimal, not "
             f"a yearly rate or a percentage: for yearly rates in percent, divide by {100 * panel.periods_per_year:g}."
         )
-    if abs(returns[jump := first + int(np.abs(returns[first:]).argmax())]) > 0.01 + MOST_RATE / panel.periods_per_year:
+    spans = np.ones(len(returns))
+    spans[panel.quoted.rows] = panel.quoted.spans
+    excess = (np.abs(returns) - 0.01 - MOST_RATE * spans / panel.periods_per_year)[first:]
+    if excess.max() > 0:
+        jump = first + int(excess.argmax())
         raise DataError(
             t"The risk-free series moves {returns[jump]:+.1%} on {panel.dates[jump]:date}, as cash does not. If rates "
             t"were read as prices, give each row's own return instead, or for the command a file of the rates alone.",
@@ -68,7 +72,8 @@ def _on_calendar(values: Floats, dates: pd.Index, panel: Panel, first: int, what
     # A few days without a value are a holiday; more is a hole, whose zeros would pass for calm.
     longest = int(panel.periods_per_year // 36)
     known = np.r_[first - 1, places[places >= first], len(rows)]
-    if (holes := np.diff(known) > longest + 1).any() or len(known) == 2:
+    missed = panel.quoted.rows.searchsorted(known[1:]) - panel.quoted.rows.searchsorted(known[:-1], "right")
+    if (holes := missed > longest).any() or len(known) == 2:
         begin, end = known[holes.argmax() :][:2].tolist()
         raise DataError(
             t"The {what} has no values from {panel.dates[begin + 1]:date} to {panel.dates[end - 1]:date}, which the "

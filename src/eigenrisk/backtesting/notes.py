@@ -13,6 +13,7 @@ from eigenrisk.backtesting.plan import Plan
 from eigenrisk.backtesting.refit import Refit
 from eigenrisk.backtesting.scoring import MOST_DEVIATIONS
 from eigenrisk.backtesting.track import Track
+from eigenrisk.data.spans import overdue
 from eigenrisk.data.universe import delisted_rows
 from eigenrisk.errors import DataError
 from eigenrisk.findings import Note, counted, listing
@@ -115,7 +116,9 @@ def remarks(plan: Plan, refits: Sequence[Refit], tracks: Mapping[str, Track], fa
 
 def _deciding_jumps(plan: Plan, refits: Sequence[Refit], track: Track) -> Iterator[tuple[int, int, float]]:
     """The row, column and weight of each extraordinary return that caused much of a strategy's variance."""
-    squares, values, trades = track.returns**2, plan.panel.values, [step.trade for step in plan.steps]
+    values, trades = plan.panel.values, [step.trade for step in plan.steps]
+    squares, tested = track.returns**2, plan.panel.quoted.since(trades[0])
+    squares[tested.rows] /= tested.spans
     for row in (trades[0] + np.flatnonzero(squares > _DECIDING * squares.sum())).tolist():
         at = bisect_right(trades, row) - 1
         gains = np.abs(np.nan_to_num(track.weights[at] * values[row, refits[at].columns]))
@@ -143,7 +146,7 @@ def _on_the_universe(plan: Plan, refits: Sequence[Refit]) -> Iterator[Note]:
             "universe",
             f"The universe had {extent} of the {counted(len(assets), 'asset')}; the others had {lacking}.{never}",
         )
-    stopped = held & np.isnan(plan.panel.values[-delisted_rows(plan.panel.periods_per_year) :]).all(axis=0)
+    stopped = held & overdue(plan.panel.values, delisted_rows(plan.panel.periods_per_year))
     if stopped.any() and not plan.panel.additive:
         price = f"with a return of {plan.delisting_return:.1%}" if plan.delisting_return else "at the last price"
         names = assets[stopped]

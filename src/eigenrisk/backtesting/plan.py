@@ -12,6 +12,7 @@ from eigenrisk.backtesting.lineup import Candidate
 from eigenrisk.backtesting.mandate import Mandate, Portfolio
 from eigenrisk.backtesting.membership import AsOf, benchmark_weights, membership
 from eigenrisk.backtesting.schedule import Schedule, Step, default_hold, default_window
+from eigenrisk.data.completion import span_notes
 from eigenrisk.data.examination import examine
 from eigenrisk.data.frames import Frame
 from eigenrisk.data.lookup import require_known
@@ -122,8 +123,8 @@ class Plan:
     def of(cls, panel: Panel, estimators: Mapping[str, Candidate], options: Options, earliest: int = 0) -> Self:
         if panel.additive:
             _refuse_for_levels(options)
-        schedule, notes = options.schedule(), list(panel.notes)
-        steps = schedule.steps(schedule.cuts(panel.dates, earliest), len(panel.dates))
+        schedule, notes = options.schedule(), [*panel.notes, *span_notes(panel)]
+        steps = schedule.steps(schedule.cuts(panel.dates, earliest, panel.quoted), panel.quoted)
         first = steps[0]
         if options.min_history is not None and options.min_history > schedule.window:
             raise SettingError(
@@ -173,7 +174,7 @@ class Plan:
     def universe(self, step: Step) -> tuple[Panel, Integers]:
         """The window's returns of the assets that can be held after it, and those assets' columns."""
         past, columns = self.panel.rows(step.start, step.cut), np.arange(len(self.panel.assets))
-        # A first return that spans a gap from before the window would pass for one period's.
+        # A first return that spans a gap from before the window would pass for a shorter one.
         opening = np.isnan(self.panel.values[max(step.start - 1, 0) : step.start + 1]).any(axis=0)
         if len(spanning := np.flatnonzero(opening & (self.first_quotes < step.start))):
             past = replace(past, values=past.values.copy(order="F"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -41,13 +42,13 @@ def refits(plan: Plan, steps: tuple[Step, ...], names: tuple[str, ...]) -> Itera
     """Under a turnover limit each window starts from the one before, so ``steps`` must then be all of them."""
     held = {name: np.zeros(len(plan.panel.assets)) for name in names}
     current: dict[str, Floats] = {}
-    for step in steps:
+    for step, following in zip_longest(steps, steps[1:]):
         refit = _refit(plan, step, names, current)
         yield refit
-        if plan.mandate.limits_turnover:
+        if following and plan.mandate.limits_turnover:
             period = Period.of(plan.panel, step.trade, step.end, plan.delisting_return)
             # The next decision sees the holdings as they are when it is made, which is a lag before its trade.
-            known = max(step.end - plan.schedule.lag, step.trade)
+            known = max(following.cut, step.trade)
             so_far = Period.of(plan.panel, step.trade, known, plan.delisting_return) if known > step.trade else None
             for name in names:
                 target = np.zeros(len(plan.panel.assets))

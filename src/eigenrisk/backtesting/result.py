@@ -26,22 +26,37 @@ _SHOWN = ("volatility", "tracking_error", "bias", "log_likelihood", "return", "s
 class Backtest(Displayed):
     """Out-of-sample results. Tables are built on request, and changing one does not change the result.
 
-    Tables by date cover the rows tested. Tables by refit are labelled with the date at whose close it traded.
+    Tables by date cover the rows tested on which any asset has a return. Tables by refit are labelled with the date at
+    whose close it traded. Returns are simple decimals for a row, and volatilities annualised decimals; for changes in
+    levels, both are in the levels' own unit. Weights, turnover and leverage are fractions of the portfolio's value.
+
+    Examples
+    --------
+    >>> returns, _ = er.simulate(12, 300, ragged=False)
+    >>> result = er.backtest(returns, {"shrunk": er.LedoitWolf(), "sample": er.Sample()}, window=200, hold=25)
+    >>> result.returns.shape, result.weights("shrunk").shape
+    ((100, 2), (4, 12))
+    >>> volatility = result.summary().loc["shrunk", "volatility"]
+    >>> bool(np.isclose(volatility, result.returns["shrunk"].std() * np.sqrt(252)))
+    True
     """
 
     def __init__(self, plan: Plan, refits: Sequence[Refit]) -> None:
         first, dates = plan.steps[0].trade, plan.panel.dates
-        self._dates, self._assets = dates[first:], plan.panel.assets
+        self._tested = plan.panel.quoted.since(first)
+        self._dates, self._assets = dates[first + self._tested.rows], plan.panel.assets
         self._refit_dates = dates[[step.trade - 1 for step in plan.steps]]
-        self._lengths = [step.end - step.trade for step in plan.steps]
+        self._lengths = np.diff(self._tested.rows.searchsorted([0, *(step.end - first for step in plan.steps)]))
         self._periods, self._additive = plan.panel.periods_per_year, plan.panel.additive
-        self._risk_free, self._market, self._refits = plan.risk_free[first:], plan.market, refits
+        self._risk_free, self._refits = self._on_dates(plan.risk_free[first:]), refits
+        self._market = None if plan.market is None else self._on_dates(plan.market)
         self._tracks, self._benchmarks = tracks(plan, refits)
         self._settings = settings_of(plan)
         self._notes = (*plan.notes, *remarks(plan, refits, self._tracks, self.failures))
 
     @property
     def periods_per_year(self) -> float:
+        """The rows in a year, by which figures are annualised."""
         return self._periods
 
     @property
@@ -56,6 +71,7 @@ class Backtest(Displayed):
 
     @property
     def title(self) -> str:
+        """One line with the dates, the number of refits and the window."""
         span = f"from {day(self._dates[0])} to {day(self._dates[-1])}"
         window = f"{self._settings['window']}{' or more' if self._settings['expanding'] else ''} rows"
         return f"Backtest {span}: {counted(len(self._refits), 'refit')} on {window}, {self._periods:g} a year"
@@ -77,13 +93,13 @@ class Backtest(Displayed):
 
     @property
     def returns(self) -> pd.DataFrame:
-        """Dates x estimators, after costs."""
-        return _table({name: track.returns for name, track in self._tracks.items()}, self._dates)
+        """Dates x estimators: each row's return after costs. One that follows a hole has the whole move."""
+        return _table({name: track.returns[self._tested.rows] for name, track in self._tracks.items()}, self._dates)
 
     @property
     def benchmarks(self) -> pd.DataFrame:
         """Dates x the returns of ``equal weight`` and, where given, ``benchmark`` and ``market``."""
-        columns = {name: track.returns for name, track in self._benchmarks.items()}
+        columns = {name: track.returns[self._tested.rows] for name, track in self._benchmarks.items()}
         return pd.DataFrame(columns if self._market is None else {**columns, MARKET: self._market}, self._dates)
 
     @property
@@ -93,9 +109,9 @@ class Backtest(Displayed):
 
     @property
     def risk_returns(self) -> pd.DataFrame:
-        """Dates x estimators: the returns whose spread is the ``measure``."""
-        followed = self._benchmarks.get(FOLLOWED)
-        return self.returns if followed is None else self.returns.sub(followed.returns, axis=0)
+        """Dates x estimators: the returns whose spread is the ``measure``, each on the scale of one period."""
+        returns = self.returns.sub(self.benchmarks[FOLLOWED], axis=0) if FOLLOWED in self._benchmarks else self.returns
+        return returns.apply(self._tested.per_period, raw=True)
 
     @property
     def forecasts(self) -> pd.DataFrame:
@@ -175,10 +191,14 @@ class Backtest(Displayed):
         return self._comparison.verdict
 
     def summary(self) -> pd.DataFrame:
-        """Estimators x figures, annualised. Alpha and beta are against ``reference``."""
-        table = pd.DataFrame(
-            [self._figures(track.returns, track) for track in self._tracks.values()], self.returns.columns
-        )
+        """Estimators x figures. Alpha and beta are against ``reference``.
+
+        Volatility, tracking error, forecast, return and alpha are decimals a year, and the Sharpe, Sortino and
+        information ratios are annualised. Drawdown is a positive fraction. Turnover and leverage are means by refit.
+        """
+        series = self.returns
+        rows = [self._figures(series[name].to_numpy(), track) for name, track in self._tracks.items()]
+        table = pd.DataFrame(rows, series.columns)
         at = table.columns.tolist().index("tracking_error" if FOLLOWED in self._benchmarks else "volatility") + 1
         likelihood = self.log_likelihood
         # A mean over the easy windows alone would flatter, so it needs every window on which any model has one.
@@ -205,17 +225,25 @@ class Backtest(Displayed):
         return MARKET if self._market is not None else FOLLOWED if FOLLOWED in self._benchmarks else EQUAL_WEIGHT
 
     def _figures(self, returns: Floats, track: Track | None) -> dict[str, float]:
-        followed = reference = self.benchmarks[self.reference].to_numpy()
-        figures = {"volatility": volatility(returns, self._periods)}
+        benchmarks, even = self.benchmarks, self._tested.per_period
+        followed = reference = even(benchmarks[self.reference].to_numpy())
+        figures = {"volatility": volatility(even(returns), self._periods)}
         if FOLLOWED in self._benchmarks:
-            followed = self._benchmarks[FOLLOWED].returns
-            figures["tracking_error"] = volatility(returns - followed, self._periods)
+            followed = even(benchmarks[FOLLOWED].to_numpy())
+            figures["tracking_error"] = volatility(even(returns) - followed, self._periods)
         if not self._additive:
-            figures |= performance(returns, reference, followed, self._risk_free, self._periods)
+            figures |= performance(even(returns), reference, followed, even(self._risk_free), self._periods)
+            # Growth and drawdown follow the value as it was, over all the time that passed.
+            rows_a_year = self._periods / float(self._tested.spans.mean())
+            actual = performance(returns, reference, followed, self._risk_free, rows_a_year)
+            figures |= {name: actual[name] for name in ("return", "drawdown")}
         if track is not None:
             figures["turnover"] = float(track.turnover[1:].mean()) if len(self._refits) > 1 else np.nan
             figures["leverage"] = float(track.leverage.mean())
         return figures
+
+    def _on_dates(self, returns: Floats) -> Floats:
+        return self._tested.compounded(returns, self._additive)
 
     def _scored(self, field: str) -> pd.DataFrame:
         columns = {

@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 
 from eigenrisk.data.panel import Panel
+from eigenrisk.data.spans import Quoted
 from eigenrisk.errors import DataError, SettingError, require_choice, require_count
 from eigenrisk.findings import counted
 from eigenrisk.linalg.arrays import Integers
 
 CALENDARS = {"week": "W", "month": "M", "quarter": "Q", "year": "Y"}
 _FEWEST_FITTED, _FEWEST_TESTED = 3, 3
+_FEWEST_QUOTED = 32
+"""A window over weekly or monthly rows among daily ones reaches back for this many, so that its assets stay usable."""
 # From this many periods a year, the default window has this many years.
 _YEARS = ((200, 2), (50, 3), (10, 5), (3, 10), (0, 20))
 
@@ -42,17 +45,21 @@ class Schedule:
         else:
             require_count("hold", self.hold)
 
-    def cuts(self, dates: pd.Index, earliest: int = 0) -> Integers:
-        """The first row that each fit does not see, from row ``earliest`` on."""
-        first, stop = max(self.window, earliest), len(dates) - self.lag
+    def cuts(self, dates: pd.Index, earliest: int = 0, quoted: Quoted | None = None) -> Integers:
+        """The first row that each fit does not see, from row ``earliest`` on. Each follows a ``quoted`` row."""
+        quoted = quoted or Quoted.of(np.ones(len(dates), dtype=bool))
+        ends, clock = _marks(quoted)
+        first, stop = max(self.window, earliest), len(quoted.rows) - self.lag
+        cuts = np.arange(max(stop, 0))
+        cuts = cuts[(clock[cuts] >= self.window) & (ends[cuts] >= earliest) & (cuts >= self._least_quoted)]
         if isinstance(self.hold, str):
             if not isinstance(dates, pd.DatetimeIndex):
                 raise SettingError(f'hold="{self.hold}" needs dates, and the returns have none. Give a number of rows.')
-            periods = dates.tz_localize(None).to_period(CALENDARS[self.hold])
-            cuts = np.flatnonzero(periods[1:] != periods[:-1]) + 1
-            cuts = cuts[(cuts >= first) & (cuts < stop)]
+            periods = dates.tz_localize(None).to_period(CALENDARS[self.hold])[quoted.rows]
+            cuts = cuts[periods[cuts] != periods[cuts - 1]]
         else:
-            cuts = np.arange(first, stop, min(self.hold, len(dates)))
+            held = (clock[cuts] - clock[cuts[:1]]) // min(self.hold, len(dates))
+            cuts = cuts[np.diff(held, prepend=-1) > 0]
         if not len(cuts) or stop - cuts[0] < _FEWEST_TESTED:
             lag = f", a lag of {self.lag:,}" if self.lag else ""
             wait = f", the wait for a new {self.hold}" if isinstance(self.hold, str) else ""
@@ -61,18 +68,30 @@ class Schedule:
                 f"{wait} and at least {_FEWEST_TESTED} to test on. Give a longer history or a shorter window.",
                 code="too_few_rows",
             )
-        return cuts
+        return ends[cuts]
 
-    def steps(self, cuts: Integers, n_rows: int) -> tuple[Step, ...]:
-        starts = np.zeros_like(cuts) if self.expanding else cuts - self.window
-        trades = cuts + self.lag
-        return tuple(Step(*rows) for rows in np.column_stack([starts, cuts, trades, [*trades[1:], n_rows]]).tolist())
+    def steps(self, cuts: Integers, quoted: Quoted) -> tuple[Step, ...]:
+        ends, clock = _marks(quoted)
+        seen = ends.searchsorted(cuts)
+        first = np.minimum(clock.searchsorted(clock[seen] - self.window, "right") - 1, seen - self._least_quoted)
+        starts = np.zeros_like(cuts) if self.expanding else ends[first]
+        trades = ends[seen + self.lag]
+        return tuple(Step(*rows) for rows in np.column_stack([starts, cuts, trades, [*trades[1:], ends[-1]]]).tolist())
+
+    @property
+    def _least_quoted(self) -> int:
+        return min(self.window, _FEWEST_QUOTED)
+
+
+def _marks(quoted: Quoted) -> tuple[Integers, Integers]:
+    """After each number of quoted rows: the next row, and the rows that have passed, not counting those of holes."""
+    return np.r_[0, quoted.rows + 1], np.r_[0, quoted.weights.cumsum()]
 
 
 def default_window(panel: Panel) -> int:
     """Two years of days, three of weeks or five of months, and at most half of the rows."""
     years = next(years for least, years in _YEARS if panel.periods_per_year >= least)
-    return max(_FEWEST_FITTED, min(round(years * panel.periods_per_year), len(panel.dates) // 2))
+    return max(_FEWEST_FITTED, min(round(years * panel.periods_per_year), int(panel.quoted.weights.sum()) // 2))
 
 
 def default_hold(panel: Panel) -> int:

@@ -7,10 +7,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from eigenrisk.backtesting.schedule import Step
-from eigenrisk.data.completion import spans
+from eigenrisk.data.completion import standardise
 from eigenrisk.data.names import name_order
 from eigenrisk.data.panel import Panel
-from eigenrisk.data.universe import delisted_rows
+from eigenrisk.data.spans import LEAST_INTERVAL, spans, weights_of
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
 from eigenrisk.linalg.density import log_density
 from eigenrisk.linalg.inverse import SingularMatrixError
@@ -60,15 +60,11 @@ class Trial:
 
     @classmethod
     def of(cls, panel: Panel, step: Step, past: Panel, columns: Integers) -> Self:
-        lead = min(delisted_rows(panel.periods_per_year) + step.trade - step.cut, step.trade)
-        values = panel.values[step.trade - lead : step.end][:, columns]
-        covered = spans(~np.isnan(values))[lead:]
-        observed = covered > 0
+        returns, observed = _per_period(panel, step, columns)
         history, counts = past.values, past.counts
         if counts.min() < len(history):
-            history = np.where(np.isnan(history), 0, history)
+            history = (np.nan_to_num(history) / np.sqrt(np.maximum(spans(~np.isnan(history)), 1)))[past.quoted.rows]
         most = MOST_DEVIATIONS * np.sqrt(np.vecdot(history.T, history.T) / counts)
-        returns = np.where(observed, values[lead:], 0) / np.sqrt(np.maximum(covered, 1))
         returns = np.clip(returns, -most, most)
 
         count = len(columns)
@@ -93,6 +89,26 @@ class Trial:
         with suppress(SingularMatrixError):
             likelihood = log_density(model.structure, self.returns, self.observed) / (self.observed.sum() or np.nan)
         return Score(forecasts[0], standardised, breaches, likelihood)
+
+
+def _per_period(panel: Panel, step: Step, columns: Integers) -> tuple[Floats, Flags]:
+    """The held rows' returns on the scale of one period, zero where there is none, and where there is one."""
+    held = panel.values[step.trade : step.end][:, columns]
+    returns, observed = np.nan_to_num(held), ~np.isnan(held)
+    gappy = np.flatnonzero(np.isnan(panel.values[step.trade - 1 : step.end][:, columns]).any(axis=0))
+    if not len(gappy):
+        return returns, observed
+    seen, lead = ~np.isnan(panel.values[step.start : step.end][:, columns[gappy]]), step.trade - step.start
+    covered = spans(seen)
+    returns[:, gappy] /= np.sqrt(np.maximum(covered[lead:], 1))
+    # Weekly quotes among daily ones would make every book look calm on four days of five, so they are completed.
+    some = seen.any(axis=1) | (len(gappy) < len(columns))
+    slower = gappy[(weights_of(spans(seen[some]))[np.count_nonzero(some[:lead]) :] >= LEAST_INTERVAL).any(axis=0)]
+    if len(slower):
+        values = panel.values[step.start : step.end][:, columns]
+        cells = np.ix_(some[lead:], slower)
+        returns[cells], observed[cells] = standardise(values).completed(values)[lead:][cells], True
+    return returns, observed
 
 
 def _multiples(history: Floats, periods_per_year: float) -> Floats:

@@ -3,16 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from eigenrisk.data.calendars import (
-    FREQUENCIES,
-    days_apart,
-    frequency_of,
-    on_common_calendar,
-    refuse_outlying_date,
-    with_skipped_dates,
-)
+from eigenrisk.data.calendars import FREQUENCIES, days_apart, frequency_of, refuse_outlying_date
+from eigenrisk.data.common_calendar import on_common_calendar
 from eigenrisk.data.dates import DateLike, period_of
 from eigenrisk.data.examination import DECIMAL_CODES, extremes, without_codes
+from eigenrisk.data.filled_forward import without_filling
 from eigenrisk.data.frames import refuse_cells
 from eigenrisk.data.kinds import KINDS, Table, kind_of, level_like
 from eigenrisk.data.record import Record, findings_at, packed
@@ -54,10 +49,13 @@ def returns_of(
     else:
         values, more = _from_returns(values, dates, assets, kind, periods, table.percent, stated)
     repairs += more
+    values, dates, more = without_filling(values, dates, assets, kind == "levels")
+    repairs += more
     if kind != "levels":
         values, more = without_bad_ticks(values, *extremes(values), dates, assets, in_place=kind == "prices")
         repairs += more
-    values, dates, more = on_common_calendar(values, dates, kind == "levels")
+    first_price = table.frame.index[0] if kind in ("prices", "levels") else None
+    values, dates, more = on_common_calendar(values, dates, kind == "levels", periods_per_year, first_price=first_price)
     if not len(dates):
         raise DataError("Too few values: no asset has a return. Give a longer history.")
     rows = rows_between(dates, start, end)
@@ -165,14 +163,7 @@ def _from_levels(
             firsts = np.diff(values == 0, axis=0, prepend=False) & (values == 0)
             repairs = findings_at(firsts, dates, assets, "zero_price")
             values = np.where(void, np.nan, values)
-    levels = pd.DataFrame(values, dates, copy=False)
-    if isinstance(dates, pd.DatetimeIndex):
-        if not additive and frequency_of(dates) in (252, 365):
-            closed = _closed_days(values)
-            repairs += [Finding("holiday", date=day(date)) for date in dates[closed]]
-            levels = levels[~closed] if closed.any() else levels
-        levels = levels.reindex(with_skipped_dates(pd.DatetimeIndex(levels.index)).rename(dates.name))
-    return _steps(levels.to_numpy(), additive), levels.index[1:], repairs
+    return _steps(values, additive), dates[1:], repairs
 
 
 def _steps(levels: Floats, additive: bool) -> Floats:
@@ -210,14 +201,3 @@ def _is_dropout(levels: Floats) -> Flags:
             (quotes[1:-1] == 0) & (np.abs(before) > 20 * usual) & (np.abs(after - before) < np.abs(before) / 2)
         )
     return dropout
-
-
-def _closed_days(prices: Floats) -> Flags:
-    """Rows that repeat the row before for so many assets that it cannot be chance: holidays filled in by a vendor."""
-    some = prices[:, :: prices.shape[1] // 50 + 1]
-    if (np.abs(np.diff(some, axis=0)) > 0).any(axis=1).all():
-        return np.zeros(len(prices), dtype=bool)
-    same, quoted = (prices[1:] == prices[:-1]).sum(axis=1), (~np.isnan(prices[1:])).sum(axis=1)
-    still = (same == quoted) & (quoted >= 3)
-    chance = (same[~still].sum() + 1) / (quoted[~still].sum() + 2)
-    return np.append(False, still & (quoted * np.log(chance) < np.log(1e-4)))

@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from eigenrisk.data.calendars import on_common_calendar, periods_of, require_periods
+from eigenrisk.data.calendars import periods_of, require_periods
+from eigenrisk.data.common_calendar import on_common_calendar
+from eigenrisk.data.filled_forward import without_filling
 from eigenrisk.data.frames import as_frame, dated, in_date_order, is_square, numbers_of, refuse_cells, require_distinct
 from eigenrisk.data.panel import Panel, Returns
 from eigenrisk.data.record import Record, record_of
@@ -104,6 +106,7 @@ def screened(
     Values that are not returns raise.
     """
     additive = record.kind == "levels"
+    values, dates, filled = without_filling(values, dates, assets, additive)
     low, high = np.minmax(values, axis=0)
     ragged = bool(np.isnan(low).any())
     if ragged:
@@ -126,10 +129,10 @@ def screened(
         values, ticks = without_bad_ticks(values, low, high, dates, assets)
         repairs += ticks
     jumping = ((high >= LEAST_SPLIT - 1) | (low <= 1 / LEAST_SPLIT - 1)) & (not additive)
-    if not ragged:
-        return values, dates, repairs, jumping
-    values, dates, folds = on_common_calendar(values, dates, additive)
-    return values, dates, repairs + folds, jumping
+    given = periods_per_year or record.periods_per_year
+    values, dates, moved = on_common_calendar(values, dates, additive, given, ragged=ragged)
+    known = set(record.findings) if moved else set()
+    return values, dates, filled + repairs + [each for each in moved if each not in known], jumping
 
 
 def extremes(values: Floats) -> tuple[Floats, Floats]:

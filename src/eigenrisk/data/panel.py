@@ -9,6 +9,7 @@ import pandas as pd
 
 from eigenrisk.data.frames import Frame
 from eigenrisk.data.record import Record
+from eigenrisk.data.spans import Quoted
 from eigenrisk.findings import Finding, Note
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
 
@@ -49,6 +50,13 @@ class Panel:
     def counts(self) -> Integers:
         """How many returns each asset has."""
         return counts_of(self.values)
+
+    @cached_property
+    def quoted(self) -> Quoted:
+        """The rows on which any asset has a return."""
+        observed = ~np.isnan(self.values[:, :: len(self.assets) // 8 + 1]).all(axis=1)
+        observed[~observed] = ~np.isnan(self.values[~observed]).all(axis=1)
+        return Quoted.of(observed)
 
     def rows(self, start: int, stop: int) -> Self:
         return replace(self, values=self.values[start:stop], dates=self.dates[start:stop])

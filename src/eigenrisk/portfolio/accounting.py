@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from eigenrisk.data.panel import Panel
+from eigenrisk.data.spans import patience
 from eigenrisk.data.universe import delisted_rows
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
 
@@ -39,20 +40,17 @@ class Period:
 
     @classmethod
     def of(cls, panel: Panel, trade: int, end: int, delisting_return: float) -> Self:
-        patience = delisted_rows(panel.periods_per_year)
-        values = panel.values[max(trade - patience, 0) : end]
-        before = len(values) - (end - trade)
-        rows, quoted = np.arange(len(values))[:, None], ~np.isnan(values)
-        silence = rows - np.maximum.accumulate(np.where(quoted, rows, -patience - 1), axis=0)
-        moves = np.where(quoted, values, 0)[before:]
+        values = panel.values[trade:end]
+        quoted, moves = ~np.isnan(values), np.nan_to_num(values)
+        silent, stopped = _silences(panel, trade, end)
         if delisting_return:
-            moves[silence[before:] == patience] = delisting_return
+            moves[stopped[1:] & ~stopped[:-1]] = delisting_return
             # One that trades again before it is sold is marked from the written-down price.
-            back = quoted[before:] & (silence[before - 1 : -1] >= patience)
+            back = quoted & stopped[:-1]
             moves[back] = (1 + moves[back]) / (1 + delisting_return) - 1 if delisting_return > -1 else 0
-        gone = silence[before - 1] >= patience
-        halted = np.flatnonzero((silence[before - 1] > 0) & ~gone)
-        resumed = quoted[before:, halted]
+        gone = stopped[0]
+        halted = np.flatnonzero(silent[0] & ~gone)
+        resumed = quoted[:, halted]
         waiting = resumed.cumsum(axis=0) - resumed == 0
         while_waiting = moves[:, halted] * waiting
         moves[:, halted] -= while_waiting
@@ -80,6 +78,23 @@ class Period:
         ruin = int(np.argmax(value <= 0))
         solvent = value[:ruin] / np.r_[1, value][:ruin] - 1
         return Entry(np.r_[solvent, -1, np.maximum(self.moves[ruin + 1 :] @ target, -1)], target, turnover, ruin)
+
+
+def _silences(panel: Panel, trade: int, end: int) -> tuple[Flags, Flags]:
+    """From the row before ``trade`` x assets: where there is no return, and where that has lasted too long.
+
+    Each asset is judged on its own calendar, and rows on which none has a return count against none.
+    """
+    silent = np.isnan(panel.values[trade - 1 : end])
+    stopped, gappy = np.zeros_like(silent), np.flatnonzero(silent.any(axis=0))
+    # A year shows even a quarterly calendar.
+    start, least = max(trade - 1 - round(panel.periods_per_year), 0), delisted_rows(panel.periods_per_year)
+    observed, clock = ~np.isnan(panel.values[start:end, gappy]), np.zeros(len(panel.dates), dtype=np.intp)
+    clock[panel.quoted.rows] = panel.quoted.weights
+    now = clock[start:end].cumsum()[:, None]
+    waited = now - np.maximum.accumulate(np.where(observed, now, -least), axis=0)
+    stopped[:, gappy] = (waited >= patience(observed, least))[-len(silent) :]
+    return silent, stopped
 
 
 def _running(moves: Floats, additive: bool) -> Floats:

@@ -38,7 +38,9 @@ def tail_risk(
     if tails == "normal":
         multiples = normal_multiples(level)
     else:
-        [multiples] = tail_multiples(model.standardised.portfolio_returns(weights), model.periods_per_year, [level])
+        data = model.standardised
+        history = data.quoted.per_period(data.portfolio_returns(weights)[data.quoted.rows])
+        [multiples] = tail_multiples(history, model.periods_per_year, [level])
     losses = np.multiply(multiples, np.sqrt(model.structure.variance(weights) * horizon))
     if not model.history.additive and (weights >= 0).all():
         losses = np.minimum(losses, weights.sum())

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenrisk.data.completion import spans
 from eigenrisk.estimators.nested.constants import Constants
 from eigenrisk.estimators.nested.gaps import Gaps
 from eigenrisk.estimators.nested.recency import Recency, normalised
@@ -21,7 +20,7 @@ class Cleaned:
     """``z * scale[:, None]`` is the returns, clipped, with their gaps filled."""
 
     returns: Floats
-    """Each for one period, as given, and zero in gaps."""
+    """Each for one period, unclipped, and zero where not ``gaps.observed``."""
     gaps: Gaps
     recency: Recency
     z: Floats
@@ -47,13 +46,15 @@ def per_period(values: Floats, levels: tuple[Level, ...], constants: Constants) 
     mean = returns @ np.full(n_periods, 1 / n_periods)
     gappy = np.flatnonzero(np.isnan(mean))
     gaps = Gaps.of(gappy, ~np.isnan(returns[gappy]), n_assets, levels)
-    covered, count = spans(gaps.observed.T).T, gaps.counts(n_assets)
-    moves = np.where(gaps.observed, returns[gappy], 0)
+    covered, count = gaps.covered.T, np.full(n_assets, n_periods)
+    count[gappy] = np.count_nonzero(covered, axis=1)
+    moves = np.where(covered > 0, returns[gappy], 0)
     mean[gappy] = moves.sum(axis=1) / covered.sum(axis=1)
     returns[gappy] = moves / np.sqrt(np.maximum(covered, 1))
     variance = np.vecdot(returns, returns) / count - mean**2
     drift = np.where((mean**2 * count > constants.drift_t_statistic**2 * variance) & (count >= 12), mean, 0)
     returns[gappy] -= np.sqrt(covered) * drift[gappy, None]
+    returns[gappy] = np.take_along_axis(returns[gappy], gaps.sources.T, axis=1) * gaps.observed
     drift[gappy] = 0
     returns[drift != 0] -= drift[drift != 0, None]
     return returns, gaps
@@ -84,6 +85,7 @@ def clean(values: Floats, levels: tuple[Level, ...], recency: Recency, constants
     """Alternates between a rough factor fit and what its residuals say about scales, outliers and dates."""
     returns, gaps = per_period(values, levels, constants)
     n_assets, n_periods = returns.shape
+    recency = recency.on(gaps.quoted)
     weights = recency.slow
     scale = total = robust_volatility(returns, gaps, weights, constants)
     z = returns / scale[:, None]
@@ -95,7 +97,7 @@ def clean(values: Floats, levels: tuple[Level, ...], recency: Recency, constants
         low, high = np.minmax(z, axis=1)
         clipped = (high > bound) | (low < -bound)
         z[clipped] = np.clip(z[clipped], -bound, bound)
-    gaps.fill(z, scale)
+    gaps.fill(returns, z, scale)
     count = max(1, min(max(3, min(8, n_assets // 12)), n_assets // 4, n_periods // 6))
     series, common, work = None, np.empty_like(z), np.empty_like(z)
     for _ in range(constants.cleaning_rounds if n_assets > 1 else 0):

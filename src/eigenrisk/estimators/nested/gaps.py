@@ -1,4 +1,4 @@
-"""Ragged histories: an asset borrows from its group for the dates that it lacks."""
+"""The default model's view of ragged histories: who lacks which dates, and the peers that each one borrows from."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,13 +6,14 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from eigenrisk.data.completion import Peers, explained
+from eigenrisk.data.spans import Quoted, spans, standing_in, weights_of
 from eigenrisk.hierarchy.levels import Level
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
 
 _LEAST_PEERS = 5
 _PRIOR_ROWS = 6
 """What its group says about an asset's risk counts as much as this many of its own returns."""
-_PRIOR_BETA_ROWS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,15 +22,24 @@ class Gaps:
 
     assets: Integers
     observed: Flags
-    """Those assets x dates."""
+    """Those assets x dates: the rows that a return stands for, as a weekly one does for each of its days."""
+    covered: Integers
+    """Dates x those assets: the span of each return."""
+    sources: Integers
+    """Dates x those assets: the row of the return that stands for each, or -1."""
+    quoted: Quoted
     groups: sparse.csr_array
     """Peer groups x all assets, ones for members."""
     group_of: Integers
 
     @classmethod
-    def of(cls, assets: Integers, observed: Flags, n_assets: int, levels: tuple[Level, ...]) -> Self:
+    def of(cls, assets: Integers, given: Flags, n_assets: int, levels: tuple[Level, ...]) -> Self:
+        """``given`` is ``assets`` x dates, true where there is a return."""
+        covered, quoted = spans(given.T), Quoted.of(given.any(axis=0) | (len(assets) < n_assets))
+        sources = standing_in(weights_of(covered))
+        observed = np.ascontiguousarray(sources.T >= 0)
         if not len(assets):
-            return cls(assets, observed, sparse.csr_array((0, n_assets)), assets)
+            return cls(assets, observed, covered, sources, quoted, sparse.csr_array((0, n_assets)), assets)
         partitions = [np.zeros(n_assets, dtype=np.intp), *(level.codes for level in levels)]
         offsets = np.cumsum([0, *(codes.max() + 1 for codes in partitions)])
         numbers = np.array(partitions) + offsets[:-1, None]
@@ -37,7 +47,7 @@ class Gaps:
         used, group_of = np.unique((numbers[:, assets] * large).max(axis=0), return_inverse=True)
         columns = np.tile(np.arange(n_assets), len(partitions))
         groups = sparse.csr_array((np.ones(numbers.size), (numbers.ravel(), columns)))
-        return cls(assets, observed, groups[used], group_of)
+        return cls(assets, observed, covered, sources, quoted, groups[used], group_of)
 
     def counts(self, n_assets: int) -> Floats:
         """How many dates each asset has."""
@@ -70,21 +80,21 @@ class Gaps:
         logs[self.assets] += pull * (typical - logs[self.assets])
         return np.asarray(np.exp(logs))
 
-    def fill(self, z: Floats, scale: Floats) -> None:
-        """Writes into each gap, which holds zero, the peers' return on that date times the asset's beta to them.
+    def fill(self, returns: Floats, z: Floats, scale: Floats) -> None:
+        """Writes into each gap of ``z``, which is ``returns`` over ``scale``, what the other assets imply for it.
 
-        ``z`` is returns over ``scale``. An asset's loadings then lie between its group's and its own.
+        A return that spans rows becomes that fit plus its residual on each row that it stands for, in ``returns`` too.
         """
         if not len(self.assets):
             return
-        own, own_scale = z[self.assets], scale[self.assets]
-        quoted = self.groups.sum(axis=1)[:, None] - self.groups[:, self.assets] @ (~self.observed).astype(float)
-        others = np.maximum(quoted[self.group_of] - self.observed, 1)
-        peers = ((self.groups @ z)[self.group_of] - own) / others
-        seen = peers * self.observed
-        # In units of volatility, the prior is a beta of one, or less for an asset that is quieter than its peers.
-        typical_scale = np.exp(self.groups @ np.log(scale) / self.groups.sum(axis=1))[self.group_of]
-        prior = np.minimum(typical_scale / own_scale, own_scale / typical_scale)
-        strength = _PRIOR_BETA_ROWS * (peers**2).mean(axis=1) + 1e-12
-        beta = ((seen * own).sum(axis=1) + strength * prior) / ((seen**2).sum(axis=1) + strength)
-        z[self.assets] += (peers - seen) * beta[:, None]
+        peers = Peers(self.groups, self.group_of)
+        closing = z.T.copy()
+        closing[:, self.assets] *= self.covered > 0
+        fitted, residuals = explained(closing, scale, self.assets, self.covered, self.quoted, peers)
+        rows = self.quoted.rows
+        # Between weekly rows, each day repeats its week.
+        fitted = fitted[rows[np.minimum(rows.searchsorted(np.arange(len(fitted))), len(rows) - 1)]]
+        filled = (fitted + np.take_along_axis(residuals, self.sources, axis=0) * self.observed.T).T
+        filled[:, ~self.observed.any(axis=0) & (len(self.assets) == len(z))] = 0
+        returns[self.assets] += (filled - z[self.assets]) * self.observed * scale[self.assets, None]
+        z[self.assets] = filled
