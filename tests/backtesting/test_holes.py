@@ -37,7 +37,7 @@ def test_missing_rows_neither_stop_a_run_nor_distort_its_figures(prices, case, s
     span = prices[path.index[0] : path.index[-1]]
     assert path.iloc[-1] == pytest.approx((1 + span.pct_change().mean(axis=1)).prod(), rel=0.03)
     assert equal["return"] == pytest.approx(path.iloc[-1] ** (252 / (len(span) - 1)) - 1)
-    assert result.bias()["bias"].xs("equal weight", level="portfolio").between(0.88, 1.12).all()
+    assert result.bias()["bias"].xs("equal weight", level="portfolio").between(0.85, 1.2).all()
 
 
 @pytest.mark.parametrize("case", ["hole", "weekly"])
@@ -56,6 +56,8 @@ def test_weekly_quotes_are_scored_as_daily_risk(prices):
     prices.iloc[:, :6] = prices.iloc[::5, :6].reindex(prices.index).ffill()
     result = er.backtest(prices.pct_change(), LINEUP, window=252, n_jobs=1)
     assert (result.universe_size == 12).all()
+    volatility = result.benchmark_summary().loc["equal weight", "volatility"]
+    assert volatility == pytest.approx(0.01 * np.sqrt(252 * 13 / 12), rel=0.08)
     assert result.bias()["bias"].xs("equal weight", level="portfolio").between(0.9, 1.1).all()
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from eigenrisk.backtesting.lineup import Candidate
 from eigenrisk.backtesting.plan import Plan
 from eigenrisk.backtesting.schedule import Step
-from eigenrisk.backtesting.scoring import Score, Trial
+from eigenrisk.backtesting.scoring import Score, Trial, Unmarked
 from eigenrisk.errors import DataError, EigenriskError
 from eigenrisk.estimators.base import Evidence
 from eigenrisk.findings import Note
@@ -36,6 +36,7 @@ class Refit(NamedTuple):
     """The benchmark's weights."""
     outcomes: dict[str, Outcome]
     notes: tuple[Note, ...]
+    unmarked: Unmarked
 
 
 def refits(plan: Plan, steps: tuple[Step, ...], names: tuple[str, ...]) -> Iterator[Refit]:
@@ -80,7 +81,7 @@ def _refit(plan: Plan, step: Step, names: tuple[str, ...], current: dict[str, Fl
         except Exception as error:  # a user's own estimator may raise anything
             reason = str(error) if isinstance(error, EigenriskError) else f"{type(error).__name__}: {error}"
             outcomes[name] = Outcome(plan.mandate.stand_in(past, evidence.hierarchy, held), None, reason, ())
-    return Refit(columns, followed, outcomes, notes)
+    return Refit(columns, followed, outcomes, notes, trial.unmarked)
 
 
 def _fitted(estimator: Candidate, evidence: Evidence) -> RiskModel:

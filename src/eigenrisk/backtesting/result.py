@@ -110,8 +110,9 @@ class Backtest(Displayed):
     @property
     def risk_returns(self) -> pd.DataFrame:
         """Dates x estimators: the returns whose spread is the ``measure``, each on the scale of one period."""
-        returns = self.returns.sub(self.benchmarks[FOLLOWED], axis=0) if FOLLOWED in self._benchmarks else self.returns
-        return returns.apply(self._tested.per_period, raw=True)
+        returns = _table({name: self._per_period(track) for name, track in self._tracks.items()}, self._dates)
+        followed = self._benchmarks.get(FOLLOWED)
+        return returns if followed is None else returns.sub(self._per_period(followed), axis=0)
 
     @property
     def forecasts(self) -> pd.DataFrame:
@@ -225,14 +226,14 @@ class Backtest(Displayed):
         return MARKET if self._market is not None else FOLLOWED if FOLLOWED in self._benchmarks else EQUAL_WEIGHT
 
     def _figures(self, returns: Floats, track: Track | None) -> dict[str, float]:
-        benchmarks, even = self.benchmarks, self._tested.per_period
-        followed = reference = even(benchmarks[self.reference].to_numpy())
-        figures = {"volatility": volatility(even(returns), self._periods)}
+        even = self._per_period(track)
+        followed = reference = self._per_period(self._benchmarks.get(self.reference))
+        figures = {"volatility": volatility(even, self._periods)}
         if FOLLOWED in self._benchmarks:
-            followed = even(benchmarks[FOLLOWED].to_numpy())
-            figures["tracking_error"] = volatility(even(returns) - followed, self._periods)
+            followed = self._per_period(self._benchmarks[FOLLOWED])
+            figures["tracking_error"] = volatility(even - followed, self._periods)
         if not self._additive:
-            figures |= performance(even(returns), reference, followed, even(self._risk_free), self._periods)
+            figures |= performance(even, reference, followed, self._tested.per_period(self._risk_free), self._periods)
             # Growth and drawdown follow the value as it was, over all the time that passed.
             rows_a_year = self._periods / float(self._tested.spans.mean())
             actual = performance(returns, reference, followed, self._risk_free, rows_a_year)
@@ -241,6 +242,14 @@ class Backtest(Displayed):
             figures["turnover"] = float(track.turnover[1:].mean()) if len(self._refits) > 1 else np.nan
             figures["leverage"] = float(track.leverage.mean())
         return figures
+
+    def _per_period(self, track: Track | None) -> Floats:
+        """A strategy's returns, or else the market's, with the mean and the spread of one period's."""
+        if track is None:
+            assert self._market is not None, "the market is the one benchmark without a track"
+            return self._tested.per_period(self._market)
+        unmarked = track.unmarked[self._tested.rows]
+        return self._tested.per_period(track.returns[self._tested.rows] + (unmarked - unmarked.mean()))
 
     def _on_dates(self, returns: Floats) -> Floats:
         return self._tested.compounded(returns, self._additive)

@@ -44,6 +44,15 @@ class Score(NamedTuple):
         return bool(np.isnan(self.log_likelihood) and not np.isnan(self.standardised).all())
 
 
+class Unmarked(NamedTuple):
+    """The moves that quotes less frequent than the rows hide. Without them a book would look calm on most days."""
+
+    assets: Integers
+    """Positions in the universe."""
+    moves: Floats
+    """Held rows x those assets: their completed returns, less those quoted."""
+
+
 @dataclass(frozen=True, eq=False)
 class Trial:
     """The part of the test that every model shares."""
@@ -57,10 +66,11 @@ class Trial:
     """The window, with zero for a missing return. It gives the tails their shape, and not their size."""
     equal_multiples: Floats
     """The value at risk of equal weights at each level, in volatilities."""
+    unmarked: Unmarked
 
     @classmethod
     def of(cls, panel: Panel, step: Step, past: Panel, columns: Integers) -> Self:
-        returns, observed = _per_period(panel, step, columns)
+        returns, observed, unmarked = _per_period(panel, step, columns)
         history, counts = past.values, past.counts
         if counts.min() < len(history):
             history = (np.nan_to_num(history) / np.sqrt(np.maximum(spans(~np.isnan(history)), 1)))[past.quoted.rows]
@@ -75,7 +85,7 @@ class Trial:
         active[name_order(past.assets)] = np.random.default_rng(step.cut).permuted(chosen, axis=0) / picks
         books = np.column_stack([np.full(count, 1 / count), active - 1 / count])
         multiples = _multiples(history @ books[:, 0], past.periods_per_year)
-        return cls(returns, observed, books, history, multiples)
+        return cls(returns, observed, books, history, multiples, unmarked)
 
     def score(self, model: RiskModel, weights: Floats) -> Score:
         books = np.column_stack([weights, self.books])
@@ -91,24 +101,31 @@ class Trial:
         return Score(forecasts[0], standardised, breaches, likelihood)
 
 
-def _per_period(panel: Panel, step: Step, columns: Integers) -> tuple[Floats, Flags]:
+def _per_period(panel: Panel, step: Step, columns: Integers) -> tuple[Floats, Flags, Unmarked]:
     """The held rows' returns on the scale of one period, zero where there is none, and where there is one."""
     held = panel.values[step.trade : step.end][:, columns]
     returns, observed = np.nan_to_num(held), ~np.isnan(held)
     gappy = np.flatnonzero(np.isnan(panel.values[step.trade - 1 : step.end][:, columns]).any(axis=0))
     if not len(gappy):
-        return returns, observed
+        return returns, observed, Unmarked(gappy, returns[:, gappy])
     seen, lead = ~np.isnan(panel.values[step.start : step.end][:, columns[gappy]]), step.trade - step.start
-    covered = spans(seen)
-    returns[:, gappy] /= np.sqrt(np.maximum(covered[lead:], 1))
-    # Weekly quotes among daily ones would make every book look calm on four days of five, so they are completed.
     some = seen.any(axis=1) | (len(gappy) < len(columns))
-    slower = gappy[(weights_of(spans(seen[some]))[np.count_nonzero(some[:lead]) :] >= LEAST_INTERVAL).any(axis=0)]
+    # An asset's calendar shows in the return before these rows too, as one quoted monthly may have none in them.
+    weights = weights_of(spans(seen[some]))
+    since = np.where(seen[:lead].any(axis=0), seen[:lead][some[:lead]][::-1].argmax(axis=0), 0)
+    recent = np.arange(len(weights))[:, None] >= np.count_nonzero(some[:lead]) - 1 - since
+    slower = gappy[((weights >= LEAST_INTERVAL) & recent).any(axis=0)]
+    unmarked = Unmarked(slower, -returns[:, slower])
+    returns[:, gappy] /= np.sqrt(np.maximum(spans(seen)[lead:], 1))
     if len(slower):
-        values = panel.values[step.start : step.end][:, columns]
-        cells = np.ix_(some[lead:], slower)
-        returns[cells], observed[cells] = standardise(values).completed(values)[lead:][cells], True
-    return returns, observed
+        data = standardise(panel.values[step.start : step.end][:, columns])
+        moves = data.portfolio_returns((np.arange(len(columns))[:, None] == slower).astype(float))[lead:]
+        unmarked.moves[:] += moves
+        returns[:, slower], observed[:, slower] = (
+            moves / np.sqrt(spans(some[:, None])[lead:].clip(1)),
+            some[lead:, None],
+        )
+    return returns, observed, unmarked
 
 
 def _multiples(history: Floats, periods_per_year: float) -> Floats:

@@ -18,6 +18,8 @@ EQUAL_WEIGHT, FOLLOWED, MARKET = "equal weight", "benchmark", "market"
 class Track:
     returns: Floats
     """For each row tested."""
+    unmarked: Floats
+    """What each of those rows adds for measuring risk, where assets are quoted less often than the rows."""
     turnover: Floats
     """For each refit, as are ``leverage``, ``weights`` and ``scores``."""
     leverage: Floats
@@ -49,18 +51,22 @@ def tracks(plan: Plan, refits: Sequence[Refit]) -> tuple[dict[str, Track], dict[
             held[number] = entry.holdings
             # A view, so that the holdings of every refit are not kept.
             entries[number].append(entry._replace(holdings=held[number]))
-    found = [_track(*parts) for parts in zip(entries, targets, scores, strict=True)]
+    found = [_track(refits, *parts) for parts in zip(entries, targets, scores, strict=True)]
     return dict(zip(outcomes, found, strict=False)), dict(zip(benchmarks, found[len(outcomes) :], strict=True))
 
 
-def _track(entries: list[Entry], weights: list[Floats], scores: Sequence[Score | None]) -> Track:
+def _track(
+    refits: Sequence[Refit], entries: list[Entry], weights: list[Floats], scores: Sequence[Score | None]
+) -> Track:
     returns = np.concatenate([entry.returns for entry in entries])
+    hidden = [refit.unmarked for refit in refits]
+    unmarked = np.concatenate([moves @ held[assets] for (assets, moves), held in zip(hidden, weights, strict=True)])
     turnover = np.array([entry.turnover for entry in entries])
     leverage = np.array([np.abs(each).sum() for each in weights])
     if scores and not any(scores):
         # With no model at any date, these would be the stand-in's figures under the estimator's name.
         returns[:], turnover[:], leverage[:] = np.nan, np.nan, np.nan
-        return Track(returns, turnover, leverage, [each * np.nan for each in weights], scores, None)
+        return Track(returns, unmarked, turnover, leverage, [each * np.nan for each in weights], scores, None)
     starts = np.cumsum([0, *(len(entry.returns) for entry in entries)]).tolist()
     ruins = (start + entry.ruin for start, entry in zip(starts, entries, strict=False) if entry.ruin is not None)
-    return Track(returns, turnover, leverage, weights, scores, next(ruins, None))
+    return Track(returns, unmarked, turnover, leverage, weights, scores, next(ruins, None))

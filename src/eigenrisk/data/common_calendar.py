@@ -32,8 +32,9 @@ def on_common_calendar(
     # An empty first row is what pct_change leaves of the first price.
     since = dates[0] if ragged and len(kept) and kept[0] != dates[0] and kept[0] == dates[1] else first_price
     since = since if len(kept) and kept[0] in dates[:2] else None
-    values, dates, skips = with_skipped_dates(folded, kept, since, first_price is not None, periods)
-    return values, dates, folds + skips
+    values, every, skips = with_skipped_dates(folded, kept, since, first_price is not None, periods)
+    # Empty rows that were left out as holidays and then put back are no news.
+    return values, every, folds if len(every) > len(kept) and every.equals(dates) else folds + skips
 
 
 def _common_rows(quoted: Flags, dates: pd.Index) -> Flags:

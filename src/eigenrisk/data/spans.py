@@ -95,4 +95,5 @@ class Quoted(NamedTuple):
         if self.spans.max(initial=1) == 1:
             return returns
         mean = returns.sum() / self.spans.sum()
-        return np.asarray(mean + (returns - self.spans * mean) / np.sqrt(self.spans))
+        moves = (returns - self.spans * mean) / np.sqrt(self.spans)
+        return np.asarray(mean + moves - moves.mean())

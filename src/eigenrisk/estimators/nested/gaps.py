@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from eigenrisk.data.completion import Peers, explained
+from eigenrisk.data.imputation import Peers, explained
 from eigenrisk.data.spans import Quoted, spans, standing_in, weights_of
 from eigenrisk.hierarchy.levels import Level
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
