@@ -30,9 +30,10 @@ def without_filling(
     if not additive and apart < 5 and (closed := _closed_rows(values)).any():
         findings = [Finding("holiday", date=day(date)) for date in dates[closed]]
         values, dates = values[~closed], dates[~closed]
-    # Filling makes runs of zeros, so a third of the rows clears most assets.
-    some = np.flatnonzero((values[:-1:3] == 0).any(axis=0))
-    suspects = some[((values[:-1:3, some] == 0) & (values[1::3, some] == 0)).any(axis=0)]
+    # Filling makes runs of zeros, so a sample of pairs of rows clears most assets.
+    pairs = (values[:-1:3] == 0) & (values[1::3] == 0)
+    suspects = np.flatnonzero(pairs.any(axis=0))
+    suspects = suspects[pairs[:, suspects].sum(axis=0) >= min(1 + len(values) // 50, _LEAST_INTERVALS)]
     if not len(suspects):
         return values, dates, findings
     part, days = values[:, suspects], day_numbers(dates)
