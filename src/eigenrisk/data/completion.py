@@ -49,7 +49,7 @@ class Standardised:
         returns = np.zeros_like(moves)
         scale = np.sqrt(covered / standing * standing.sum() / len(self.z))
         returns[rows] = (moves[rows].T * scale).T + np.multiply.outer(covered, mean)
-        return returns
+        return np.asarray(returns)
 
 
 @np.errstate()  # restores the buffer size
@@ -105,7 +105,7 @@ def span_notes(panel: Panel) -> tuple[Note, ...]:
     if not long.any():
         return ()
     (rows, columns), names = np.nonzero(long), panel.assets[gappy[long.any(axis=0)]]
-    first, last = panel.dates[max((rows + 1 - covered[rows, columns]).min(), 0)], panel.dates[rows[-1]]
+    first, last = panel.dates[[max(int((rows + 1 - covered[rows, columns]).min()), 0), int(rows[-1])]]
     words = (
         t"From {first:date} to {last:date}, returns span up to {covered[long].max():,} rows, and are scaled to one "
         t"row's for {names:count}: {names:assets}."

@@ -131,8 +131,10 @@ def screened(
     jumping = ((high >= LEAST_SPLIT - 1) | (low <= 1 / LEAST_SPLIT - 1)) & (not additive)
     given = periods_per_year or record.periods_per_year
     values, dates, moved = on_common_calendar(values, dates, additive, given, ragged=ragged)
-    known = set(record.findings) if moved else set()
-    return values, dates, filled + repairs + [each for each in moved if each not in known], jumping
+    if moved:
+        known = set(record.findings)
+        repairs += [each for each in moved if each not in known]
+    return values, dates, [*filled, *repairs], jumping
 
 
 def extremes(values: Floats) -> tuple[Floats, Floats]:

@@ -56,7 +56,7 @@ def without_filling(
     for column in np.flatnonzero(filled.any(axis=0)).tolist():
         first, last = labels[np.flatnonzero(filled[:, column])[[0, -1]]]
         findings.append(
-            Finding("filled_forward", str(assets[suspects[column]]), first, f"{patterns[column]}, to {last}")
+            Finding("filled_forward", str(assets[int(suspects[column])]), first, f"{patterns[column]}, to {last}")
         )
     return values, dates, findings
 

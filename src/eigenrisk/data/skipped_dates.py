@@ -59,8 +59,9 @@ def with_skipped_dates(
     findings, added = [], []
     for steps in filter(len, [*runs, np.flatnonzero(scattered)]):
         spanned = sizes is None or _spanned(sizes, steps, lengths, ~skips, bool(long[steps[0]]))
-        detail = f"{counted(int((lengths[steps] - 1).sum()), 'row')}, to {day(dates[steps[-1] + 1])}"
-        findings.append(Finding("skipped_dates" if spanned else "dropped_rows", None, day(dates[steps[0]]), detail))
+        first, last = map(day, dates[steps[[0, -1]] + np.arange(2)])
+        detail = f"{counted(int((lengths[steps] - 1).sum()), 'row')}, to {last}"
+        findings.append(Finding("skipped_dates" if spanned else "dropped_rows", None, first, detail))
         for step in steps.tolist() if spanned else ():
             start, end = dates[step], dates[step + 1]
             if usual == 252:
