@@ -63,7 +63,7 @@ def with_skipped_dates(
         detail = f"{counted(int((lengths[steps] - 1).sum()), 'row')}, to {last}"
         findings.append(Finding("skipped_dates" if spanned else "dropped_rows", None, first, detail))
         for step in steps.tolist() if spanned else ():
-            start, end = dates[step], dates[step + 1]
+            start, end = dates[step : step + 2]
             if usual == 252:
                 between = pd.date_range(start.normalize(), end.normalize(), freq="D")[1:-1]
                 added.append(between[open_days[between.day_of_week]])
@@ -93,10 +93,12 @@ def _sizes(values: Floats, ordinary: Flags) -> Floats:
 def _spanned(sizes: Floats, steps: Integers, lengths: Integers, ordinary: Flags, adjacent: bool) -> bool:
     """Whether the returns after these steps are nearer in size to their whole span than to one period."""
     known = ~np.isnan(sizes)
-    near, steps = np.flatnonzero(ordinary & known), steps[known[steps]]
+    near: Integers = np.flatnonzero(ordinary & known)
+    steps = steps[known[steps]]
     if not len(near) or not len(steps):
         return True
     if adjacent:
-        near = near[np.argsort(np.maximum(steps[0] - near, near - steps[-1]), stable=True)[:_NEAR]]
+        distance: Integers = np.maximum(int(steps[0]) - near, near - int(steps[-1]))
+        near = near[distance.argsort(stable=True)[:_NEAR]]
     growth = np.log(sizes[steps].mean() / sizes[near].mean()) / np.log(np.mean(lengths[steps] ** 0.25))
     return bool(growth > _SPANNING[adjacent and len(steps) >= _LEAST_WEEKS])
