@@ -205,7 +205,7 @@ class Backtest(Displayed):
         # A mean over the easy windows alone would flatter, so it needs every window on which any model has one.
         common = likelihood.notna().any(axis=1).to_numpy()
         shares = np.where(common, self._lengths, 0)
-        weighted = likelihood[common].mul(shares[common] / max(shares.sum(), 1), axis=0)
+        weighted = likelihood[common].mul(shares[common] / max(int(shares.sum()), 1), axis=0)
         table.insert(at, "forecast", (self.forecasts**2).mean() ** 0.5)
         table.insert(at + 1, "bias", self.bias()["bias"].xs("optimised", level="portfolio"))
         table.insert(at + 2, "log_likelihood", weighted.sum(skipna=False, min_count=1))
