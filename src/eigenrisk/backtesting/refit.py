@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from eigenrisk.backtesting.lineup import Candidate
 from eigenrisk.backtesting.plan import Plan
 from eigenrisk.backtesting.schedule import Step
-from eigenrisk.backtesting.scoring import Score, Trial
+from eigenrisk.backtesting.scoring import Score, Trial, Unmarked
 from eigenrisk.errors import DataError, EigenriskError
 from eigenrisk.estimators.base import Evidence
 from eigenrisk.findings import Note
@@ -35,19 +36,20 @@ class Refit(NamedTuple):
     """The benchmark's weights."""
     outcomes: dict[str, Outcome]
     notes: tuple[Note, ...]
+    unmarked: Unmarked
 
 
 def refits(plan: Plan, steps: tuple[Step, ...], names: tuple[str, ...]) -> Iterator[Refit]:
     """Under a turnover limit each window starts from the one before, so ``steps`` must then be all of them."""
     held = {name: np.zeros(len(plan.panel.assets)) for name in names}
     current: dict[str, Floats] = {}
-    for step in steps:
+    for step, following in zip_longest(steps, steps[1:]):
         refit = _refit(plan, step, names, current)
         yield refit
-        if plan.mandate.limits_turnover:
+        if following and plan.mandate.limits_turnover:
             period = Period.of(plan.panel, step.trade, step.end, plan.delisting_return)
             # The next decision sees the holdings as they are when it is made, which is a lag before its trade.
-            known = max(step.end - plan.schedule.lag, step.trade)
+            known = max(following.cut, step.trade)
             so_far = Period.of(plan.panel, step.trade, known, plan.delisting_return) if known > step.trade else None
             for name in names:
                 target = np.zeros(len(plan.panel.assets))
@@ -79,7 +81,7 @@ def _refit(plan: Plan, step: Step, names: tuple[str, ...], current: dict[str, Fl
         except Exception as error:  # a user's own estimator may raise anything
             reason = str(error) if isinstance(error, EigenriskError) else f"{type(error).__name__}: {error}"
             outcomes[name] = Outcome(plan.mandate.stand_in(past, evidence.hierarchy, held), None, reason, ())
-    return Refit(columns, followed, outcomes, notes)
+    return Refit(columns, followed, outcomes, notes, trial.unmarked)
 
 
 def _fitted(estimator: Candidate, evidence: Evidence) -> RiskModel:

@@ -143,7 +143,7 @@ def sweep(
         own = {name: value for name, value in point.items() if name not in shared}
         line_ups.setdefault(tuple(shared.items()), {})[label] = _with(base, own)
     variants = [_varied(common, dict(shared)) for shared in line_ups]
-    earliest = max(int(each.schedule().cuts(panel.dates)[0]) for each in variants)
+    earliest = max(int(each.schedule().cuts(panel.dates, 0, panel.quoted)[0]) for each in variants)
     plans = [Plan.of(panel, named, each, earliest) for named, each in zip(line_ups.values(), variants, strict=True)]
     if len({plan.steps[0].trade for plan in plans}) > 1:
         raise SettingError("These holding periods do not start on the same date. Give each as a number of rows.")

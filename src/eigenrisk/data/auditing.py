@@ -1,5 +1,6 @@
 """What is wrong or suspicious in a frame of returns, and what is done about it."""
 
+from eigenrisk.data.spans import overdue
 from collections.abc import Sequence
 
 import numpy as np
@@ -77,7 +78,7 @@ def _histories(panel: Panel) -> list[Finding]:
     frozen = still[last, np.arange(len(last))] & ~constant
     last_move = n_periods - 1 - (quoted & ~still)[::-1].argmax(axis=0)
     short = (counts > 0) & (counts < least_rows(panel))
-    gone = (counts > 0) & (after >= delisted_rows(panel.periods_per_year))
+    gone = (counts > 0) & overdue(values, delisted_rows(panel.periods_per_year))
     # By code: the assets that have the fault, its row, and how many rows it concerns.
     faults = {
         "no_returns": (counts == 0, None, None),

@@ -1,5 +1,6 @@
 """Which assets have a history that can be modelled. Each one left out is named in a note."""
 
+from eigenrisk.data.spans import overdue
 from dataclasses import replace
 
 import numpy as np
@@ -62,7 +63,7 @@ def usable(panel: Panel, *, live_only: bool = True, least: int | None = None) ->
         values, stale[columns] = values.copy(order="F"), True
         values[:, columns] = np.where(zeros, np.nan, values[:, columns])
     count = counts_of(values)
-    silent = np.isnan(values[-delisted_rows(panel.periods_per_year) :]).all(axis=0) & live_only
+    silent = overdue(values, delisted_rows(panel.periods_per_year)) & live_only
     at_a_standstill = (panel.values[-frozen_rows(panel.periods_per_year) :] == 0).any(axis=0)
 
     reasons = {

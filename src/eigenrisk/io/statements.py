@@ -82,7 +82,7 @@ def read_statement(
     picked = {squeezed(str(name)) for name in names if squeezed(str(name)) in listed}
     asked = sorted({titled(titles, name) for name in names if squeezed(str(name)) not in picked})
     chosen = asked or list(range(len(best)))
-    tables = [AssetTable.of(*found[at], asset_column, decimal) for at in chosen]
+    tables = [AssetTable.of(found[at][0], found[at][1], asset_column, decimal) for at in chosen]
     if len(chosen) > 1 and not asked and (doubt := _doubt([found[at] for at in chosen], tables)):
         raise several(labels[: len(best)], doubt)
     table = _stacked(tables, [titles[at] for at in chosen], [labels[at] for at in chosen])
