@@ -25,8 +25,8 @@ def simulations(
     sizes /= np.sqrt(np.mean(sizes**2, axis=1, where=seen, keepdims=True))
     turbulence = np.sqrt(np.sum(sizes**2, axis=0, where=seen) / np.maximum(seen.sum(axis=0), 1))
     sizes = np.where(seen, sizes, turbulence)
-    roots = [(members, _symmetric_root(block)) for members, block in model.remainder.blocks]
-    scale = np.sqrt(np.maximum(model.remainder.diagonal, 0))
+    roots = [(members, _symmetric_root(block)) for members, block in model.remainder.own.blocks]
+    scale = np.sqrt(np.maximum(model.remainder.own.diagonal, 0))
     for members, _ in roots:
         scale[members] = 1
     sizes *= scale[:, None]
@@ -38,6 +38,7 @@ def simulations(
         np.multiply(sizes, 2 * rng.integers(0, 2, sizes.shape, dtype=np.int8) - 1, out=history)
         for members, root in roots:
             history[members] = root @ history[members]
+        history = model.remainder.mixed(history)
         history += np.matmul(core, rng.standard_normal((core.shape[1], n_periods)) * turbulence, out=part)
         if count := len(model.local_variances):
             history += model.local_root @ (rng.standard_normal((count, n_periods)) * turbulence)

@@ -80,7 +80,7 @@ class RiskPrior(FitsModel, BasePrior):  # type: ignore[misc]
         mean: Floats = data.mean if self.mu_estimator is None else clone(self.mu_estimator).fit(X).mu_[covered]
         back = np.linalg.inv(basis := NamedFactors.of(model).basis())
         loadings, scores = model.loadings.to_numpy() @ basis, model.scores @ back.T
-        specific = remainder.to_sparse().toarray() if remainder.blocks else remainder.diagonal
+        specific = remainder.to_sparse().toarray() if remainder.correlated else remainder.diagonal
         factor_model = FactorModel(
             observations=panel.dates.to_numpy(),
             asset_names=panel.assets.astype(str).to_numpy(),

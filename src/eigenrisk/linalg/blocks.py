@@ -9,6 +9,8 @@ from scipy import sparse
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.linalg.threads import one_thread
 
+_ROUNDING = 1e-12
+
 
 class Block(NamedTuple):
     members: Integers
@@ -30,6 +32,28 @@ class BlockDiagonal:
             diagonal[members] = matrix.diagonal()
         return cls(diagonal, tuple(block for block in blocks if len(block.members) > 1))
 
+    @classmethod
+    def from_sparse(cls, matrix: sparse.sparray) -> Self:
+        """With the smallest blocks that hold a symmetric matrix."""
+        from scipy.sparse.csgraph import connected_components
+
+        matrix = sparse.csr_array(matrix)
+        parts = connected_components(matrix != 0, directed=False)[1]
+        joined = (np.flatnonzero(parts == part) for part in np.flatnonzero(np.bincount(parts) > 1))
+        return cls(matrix.diagonal(), tuple(Block(at, matrix[at][:, at].toarray()) for at in joined))
+
+    @property
+    def own(self) -> Self:
+        """No asset here is a mix of others, so all of its risk is its own. Compare `LookThrough`."""
+        return self
+
+    @property
+    def correlated(self) -> bool:
+        return bool(self.blocks)
+
+    def mixed(self, own_returns: Floats) -> Floats:
+        return own_returns
+
     def multiply(self, x: Floats) -> Floats:
         product: Floats = (self.diagonal * x.T).T
         for members, matrix in self.blocks:
@@ -42,10 +66,15 @@ class BlockDiagonal:
             dense[np.ix_(members, members)] += matrix
         np.fill_diagonal(dense, diagonal)
 
-    def scaled(self, scale: Floats) -> Self:
+    def scaled(self, scale: Floats | float) -> Self:
         """``diag(scale) @ self @ diag(scale)``."""
+        scale = np.broadcast_to(scale, self.diagonal.shape)
         blocks = [Block(members, matrix * np.outer(scale[members], scale[members])) for members, matrix in self.blocks]
         return self.of(self.diagonal * scale**2, blocks)
+
+    def extended(self, variances: Floats) -> Self:
+        """With further assets, uncorrelated with all others."""
+        return type(self)(np.r_[self.diagonal, variances], self.blocks)
 
     def subset(self, keep: Integers) -> Self:
         """The rows and columns ``keep``, in that order, none twice."""
@@ -68,6 +97,21 @@ class BlockDiagonal:
             values[members], vectors = np.linalg.eigh(matrix)
             rotations.append(Block(members, vectors))
         return np.maximum(values, 0), _assemble(np.ones(len(values)), tuple(rotations))
+
+    def root(self) -> sparse.csc_array:
+        """A matrix A with ``A @ A.T`` equal to this one."""
+        scale, values, vectors = self._correlation_eigenpairs()
+        return rescaled(vectors, scale, np.sqrt(values))
+
+    def pseudo_inverse(self) -> sparse.csc_array:
+        """Solves for any vector in the matrix's range."""
+        scale, values, vectors = self._correlation_eigenpairs()
+        half = rescaled(vectors, 1 / scale, 1 / np.sqrt(np.where(values > _ROUNDING, values, np.inf)))
+        return sparse.csc_array(half @ half.T)
+
+    def _correlation_eigenpairs(self) -> tuple[Floats, Floats, sparse.csc_array]:
+        scale = np.sqrt(np.where(self.diagonal > 0, self.diagonal, 1))  # a quiet asset keeps its digits
+        return scale, *self.scaled(1 / scale).eigenpairs()
 
 
 def bordered(matrix: Floats, diagonal: Floats) -> Floats:

@@ -8,9 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from eigenrisk.linalg.arrays import Floats, Integers
-from eigenrisk.linalg.blocks import BlockDiagonal, rescaled
+from eigenrisk.linalg.blocks import Block, BlockDiagonal, rescaled
 from eigenrisk.linalg.grouped import GroupForm, group_form, one_factor_each
 from eigenrisk.linalg.inverse import Cholesky, Grouped, Inverse, woodbury
+from eigenrisk.linalg.look_through import LookThrough, Remainder, holdings, looking_through
 from eigenrisk.linalg.memory import require_room
 from eigenrisk.linalg.threads import one_thread
 
@@ -29,10 +30,10 @@ class FactorCovariance:
     core_covariance: Floats
     local_loadings: sparse.csc_array
     local_variances: Floats
-    remainder: BlockDiagonal
+    remainder: Remainder
 
     @classmethod
-    def of(cls, loadings: Floats, factor_covariance: Floats, remainder: BlockDiagonal) -> Self:
+    def of(cls, loadings: Floats, factor_covariance: Floats, remainder: Remainder) -> Self:
         """A covariance without local factors."""
         return cls(loadings, factor_covariance, sparse.csc_array((len(loadings), 0)), np.zeros(0), remainder)
 
@@ -113,10 +114,7 @@ class FactorCovariance:
 
     def root(self) -> sparse.csc_array:
         """A matrix A, assets x (factors + assets), with ``A @ A.T`` equal to the covariance."""
-        scale = np.sqrt(self.diagonal)  # so that a quiet asset keeps its digits beside a volatile one
-        values, vectors = self.remainder.scaled(1 / scale).eigenpairs()
-        parts = [sparse.csc_array(self.core_root), self.local_root, vectors * np.sqrt(values) * scale[:, None]]
-        return sparse.hstack(parts, format="csc")
+        return sparse.hstack([sparse.csc_array(self.core_root), self.local_root, self.remainder.root()], format="csc")
 
     def dense(self) -> Floats:
         require_room(
@@ -152,6 +150,25 @@ class FactorCovariance:
         local = rescaled(self.local_loadings, rows=scale)
         return self._with(self.core_loadings * scale[:, None], local, self.remainder.scaled(scale))
 
+    def widened(self, places: Integers, added: BlockDiagonal) -> Self:
+        """These assets and then ``added``, which have no loadings, moved to ``places``. No asset may be a mix yet."""
+        own, order = self.remainder.own, np.argsort(places)
+        blocks = (*own.blocks, *(Block(members + self.size, matrix) for members, matrix in added.blocks))
+        spread = sparse.eye_array(len(places), self.size, format="csr")[order]
+        remainder = BlockDiagonal(np.r_[own.diagonal, added.diagonal], blocks).subset(order)
+        return self._with(spread @ self.core_loadings, sparse.csc_array(spread @ self.local_loadings), remainder)
+
+    def holding(self, weights: sparse.csr_array) -> Self:
+        """The covariance once each asset also holds its row of ``weights``, assets x assets, with all that those hold.
+
+        A fund has no loadings of its own, and holds its members. A foreign stock has its own, and holds its currency.
+        """
+        mix, remainder = holdings(weights), self.remainder
+        if isinstance(remainder, LookThrough):
+            weights = weights + remainder.weights - remainder.weights @ weights
+        local = sparse.csc_array(mix @ self.local_loadings)
+        return self._with(mix @ self.core_loadings, local, looking_through(remainder.own, weights))
+
     def rescaled_factors(self, units: Floats) -> Self:
         """The same covariance, with each factor's returns multiplied by its unit and its loadings divided."""
         core, local = units[: self.n_core], units[self.n_core :]
@@ -168,11 +185,11 @@ class FactorCovariance:
 
     def group_form(self) -> GroupForm | None:
         """HPCA's closed form, if this is a correlation matrix that has it."""
-        return (
-            None if len(self.local_variances) else group_form(self.core_loadings, self.core_covariance, self.remainder)
-        )
+        if len(self.local_variances) or isinstance(self.remainder, LookThrough):
+            return None
+        return group_form(self.core_loadings, self.core_covariance, self.remainder)
 
-    def _with(self, core: Floats, local: sparse.csc_array, remainder: BlockDiagonal) -> Self:
+    def _with(self, core: Floats, local: sparse.csc_array, remainder: Remainder) -> Self:
         return type(self)(core, self.core_covariance, local, self.local_variances, remainder)
 
     @cached_property
@@ -184,7 +201,7 @@ class FactorCovariance:
     def _correlation_inverse(self) -> Inverse:
         # On the correlation matrix, one threshold for "singular" suits assets of any scale.
         scale = 1 / np.sqrt(self.diagonal)
-        if self.size > _DENSE_UP_TO and self.remainder.blocks and (form := self.scaled(scale).group_form()):
+        if self.size > _DENSE_UP_TO and self.remainder.own.blocks and (form := self.scaled(scale).group_form()):
             return Grouped(form)
         if self.size <= max(_DENSE_UP_TO, 2 * self.n_core):
             return Cholesky(self.dense() * np.outer(scale, scale))

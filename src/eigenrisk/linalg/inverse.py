@@ -1,4 +1,4 @@
-"""Inverses of correlation matrices that are factors plus a block-diagonal remainder."""
+"""Inverses of correlation matrices that are factors plus a sparse remainder."""
 
 from typing import Protocol
 
@@ -9,11 +9,14 @@ from eigenrisk.errors import NumericalError
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.blocks import Block, BlockDiagonal, rescaled
 from eigenrisk.linalg.grouped import GroupForm
+from eigenrisk.linalg.look_through import LookThrough, Remainder
 
 SINGULAR = 1e-11
 """An eigenvalue of a correlation matrix this small is rounding error."""
 _THIN = 1e-6
 """Woodbury's identity divides by the remainder, and below this would lose too many digits."""
+_CANCELLED = 1e-13
+"""What rounding leaves of a fund's loadings less its members'. Kept, it would tie all local factors together."""
 
 
 class SingularMatrixError(NumericalError):
@@ -71,14 +74,14 @@ class _Local:
         return np.asarray(self._diagonal.solve(x) - self._solved @ self._capacitance.solve(self._rows @ x))
 
 
-class _Rotated:
-    """Of ``vectors @ inner @ vectors.T``, for orthonormal sparse ``vectors``."""
+class _Rebased:
+    """Of ``A @ inner @ A.T``, where the sparse ``dual`` is the inverse of ``A.T`` and has a determinant of size one."""
 
-    def __init__(self, inner: Inverse, vectors: sparse.csc_array) -> None:
-        self._inner, self._vectors, self.log_determinant = inner, vectors, inner.log_determinant
+    def __init__(self, inner: Inverse, dual: sparse.csc_array) -> None:
+        self._inner, self._dual, self.log_determinant = inner, dual, inner.log_determinant
 
     def solve(self, x: Floats) -> Floats:
-        return np.asarray(self._vectors @ self._inner.solve(self._vectors.T @ x))
+        return np.asarray(self._dual @ self._inner.solve(self._dual.T @ x))
 
 
 class _Updated:
@@ -111,7 +114,7 @@ class Grouped:
             self._between = Cholesky(between)
         except SingularMatrixError as singular:
             raise SingularMatrixError(self._basis @ singular.riskless) from None
-        self._inside = _Rotated(_Diagonal(values), vectors)
+        self._inside = _Rebased(_Diagonal(values), vectors)
         self.log_determinant = self._between.log_determinant + self._inside.log_determinant
 
     def solve(self, x: Floats) -> Floats:
@@ -119,12 +122,21 @@ class Grouped:
         return np.asarray(self._inside.solve(x) + self._basis @ (self._between.solve(along) - along))
 
 
-def woodbury(core: Floats, local: sparse.csc_array, remainder: BlockDiagonal) -> Inverse:
+def woodbury(core: Floats, local: sparse.csc_array, remainder: Remainder) -> Inverse:
     """The inverse of ``core @ core.T + local @ local.T + remainder``, a matrix with a unit diagonal.
 
     The remainder may be singular. Its thin directions are lent one unit of variance,
     which is taken back once the factors are in.
     """
+    if isinstance(remainder, LookThrough):
+        unmix = sparse.eye_array(len(core), format="csr") - remainder.weights
+        local = sparse.csc_array(unmix @ local)
+        local.data[np.abs(local.data) < _CANCELLED] = 0
+        local.eliminate_zeros()
+        try:
+            return _Rebased(woodbury(unmix @ core, local, remainder.own), unmix.T)
+        except SingularMatrixError as singular:
+            raise SingularMatrixError(None if singular.riskless is None else unmix.T @ singular.riskless) from None
     values, vectors = remainder.eigenpairs() if remainder.blocks else (remainder.diagonal, None)
     if np.count_nonzero(values < SINGULAR) > core.shape[1] + local.shape[1]:
         raise SingularMatrixError
@@ -133,7 +145,7 @@ def woodbury(core: Floats, local: sparse.csc_array, remainder: BlockDiagonal) ->
         local = sparse.csc_array(vectors.T @ local)
     inverse: Inverse = _Local(values + thin, local) if local.shape[1] else _Diagonal(values + thin)
     if vectors is not None:
-        inverse = _Rotated(inverse, vectors)
+        inverse = _Rebased(inverse, vectors)
     if core.shape[1]:
         inverse = _Updated(inverse, core, 1)
     if thin.any():

@@ -22,6 +22,7 @@ from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.blocks import bordered
 from eigenrisk.linalg.inverse import SingularMatrixError
+from eigenrisk.linalg.look_through import LookThrough
 from eigenrisk.linalg.memory import require_room
 from eigenrisk.linalg.spectrum import BETWEEN, GroupSpectrum, spectrum
 from eigenrisk.model import storage
@@ -47,6 +48,15 @@ class RiskModel(ModelParts, Displayed):
     def groups(self) -> pd.DataFrame | None:
         """Assets x levels, coarse to fine: the groups given, or the clusters found."""
         return None if self.hierarchy is None else self.hierarchy.frame.copy()
+
+    @property
+    def funds(self) -> dict[Hashable, pd.Series]:
+        """By fund, given or found: its weights on the model's other assets, as fractions, largest first."""
+        if not isinstance(remainder := self.structure.remainder, LookThrough):
+            return {}
+        rows = zip(self.assets[remainder.is_mix], remainder.weights[remainder.is_mix], strict=True)
+        held = {fund: pd.Series(row.data, self.assets[row.indices], name="weight") for fund, row in rows}
+        return {fund: weights.sort_values(ascending=False, kind="stable") for fund, weights in held.items()}
 
     @property
     def as_of(self) -> Hashable:

@@ -68,5 +68,5 @@ def _dense_is_quicker(structure: FactorCovariance, system: System) -> bool:
     """Compares the cost of one factorisation. Dense wins where there are about as many factors as assets."""
     n_core, n_rows, n_variables = structure.n_core, len(system.low), len(system.lower)
     on_factors = structure.size * n_core**2 + n_core**3 / 3
-    on_blocks = sum(len(block.members) ** 3 / 3 for block in structure.remainder.blocks)
+    on_blocks = sum(len(block.members) ** 3 / 3 for block in structure.remainder.own.blocks)
     return bool(n_variables**2 * (n_variables / 3 + n_rows) < _DENSE_SPEEDUP * (on_factors + on_blocks))

@@ -15,7 +15,6 @@ from eigenrisk.findings import Note, counted, listing
 from eigenrisk.hierarchy.levels import Groups, Hierarchy
 from eigenrisk.hierarchy.tables import clean_groups
 from eigenrisk.linalg.arrays import Integers
-from eigenrisk.linalg.blocks import BlockDiagonal
 from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.model.risk_model import RiskModel, require_model
 
@@ -75,7 +74,7 @@ def _with_stand_ins(model: RiskModel, names: pd.Index, groups: Groups | None) ->
         old.core_covariance,
         sparse.vstack([old.local_loadings, (baskets @ old.local_loadings)[kinds]], format="csc"),
         old.local_variances,
-        BlockDiagonal(np.r_[old.remainder.diagonal, specific[kinds]], old.remainder.blocks),
+        old.remainder.extended(specific[kinds]),
     )
     assets = model.assets.append(names).rename(model.assets.name)
     past = (data.z @ (baskets * data.volatility).T)[:, kinds]

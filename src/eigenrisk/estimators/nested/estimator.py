@@ -48,6 +48,7 @@ class NestedFactors(Estimator):
     without: tuple[str, ...] = ()
 
     uses_groups: ClassVar[bool] = True
+    finds_funds: ClassVar[bool] = True
     least_returns: ClassVar[int | None] = 2
 
     def __post_init__(self) -> None:

@@ -1,0 +1,124 @@
+"""Finds the columns that are mixes of other columns.
+
+In a factor model, an asset less any basket of others keeps its own specific risk and gains the basket's. A fund less
+its members loses both. So a column is a fund if a mix of others leaves about no more than that mix's specific risk.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from eigenrisk.estimators.funds.fund import SLOW, Fund, Past
+from eigenrisk.estimators.funds.regression import Mix, Regression
+from eigenrisk.linalg.arrays import Floats, Integers
+from eigenrisk.linalg.covariance import FactorCovariance
+
+_FEWEST_ROWS = 50
+_SHARE_CLASSES = 4
+"""A local factor with no more members is their specific risk, held in common."""
+_MOST_SPECIFIC = 0.3
+"""The share of a suspect's variance. A fund has diversified most of it away."""
+_ALL_PAIRS_UP_TO = 300
+_FIRST_EXCESS, _MOST_EXCESS = 3.0, 2.0
+"""The residual's variance over the mix's specific variance, with the first candidates and in the end."""
+_MOST_UNEXPLAINED, _EXACT = 0.04, 1e-4
+_FEWEST_MEMBERS, _FEWEST_IF_EXACT = 4.0, 1.1
+"""Effective numbers. A share class has one, and a point on a curve about two."""
+_DISTINCT = 0.08
+"""The members' own mean share of specific variance. Points on a curve have less, each being a mix of the others."""
+
+
+def find_funds(past: Past, structure: FactorCovariance, scores: Floats) -> list[Fund]:
+    """``structure`` and its factors' ``scores`` are from a fit to all the columns, which tells where to look."""
+    if past.panel.additive or structure.size < 3 or len(scores) < _FEWEST_ROWS:
+        return []
+    search = _Search(past, structure, scores[:, : structure.n_core])
+    suspects, count = search.suspects(), 8 + structure.size // 1000
+    while True:
+        found, deepest = search.among(suspects[:count])
+        if count >= len(suspects) or 2 * deepest < count:
+            break
+        count *= 2
+    pool = ~np.isin(np.arange(structure.size), list(found))
+    return [_fund(column, replace(regression, pool=pool), mix) for column, (regression, mix) in sorted(found.items())]
+
+
+@dataclass(frozen=True, eq=False)
+class _Search:
+    past: Past
+    structure: FactorCovariance
+    scores: Floats
+
+    @cached_property
+    def specific(self) -> Floats:
+        local = self.structure.local_root
+        sizes = np.diff(local.indptr)
+        shared = np.bincount(local.indices, local.data**2 * np.repeat(sizes <= _SHARE_CLASSES, sizes), local.shape[0])
+        return np.maximum(self.structure.remainder.diagonal + shared, 1e-8 * self.structure.diagonal)
+
+    def suspects(self) -> Integers:
+        """The likeliest first. A fund has less specific risk than its members, so it comes before them."""
+        share = self.specific / self.structure.diagonal
+        low = np.flatnonzero((share < _MOST_SPECIFIC) & (self.past.panel.counts >= _FEWEST_ROWS))
+        low, exact = low[np.argsort((share * self.specific)[low])], self._exact()
+        return np.r_[exact, low[~np.isin(low, exact)]]
+
+    def _exact(self) -> Integers:
+        """Mixes of a few assets keep much specific risk. In a small panel, every regression can be had at once."""
+        columns = np.flatnonzero(self.past.panel.counts >= _FEWEST_ROWS)
+        if not 2 < len(columns) <= min(_ALL_PAIRS_UP_TO, 0.8 * len(self.scores)):
+            return columns[:0]
+        values = self.past.columns(columns)
+        gram = values.T @ values
+        scale = np.sqrt(gram.diagonal())
+        precision = np.linalg.inv(gram / np.outer(scale, scale) + 1e-8 * np.eye(len(gram)))
+        slopes = np.eye(len(gram)) - precision / precision.diagonal()[:, None]
+        short = np.maximum(-slopes, 0).sum(axis=1) / (np.abs(slopes).sum(axis=1) + 1e-12)
+        close = np.flatnonzero((precision.diagonal() > 100) & (short < 0.3))
+        return columns[close[np.argsort(short[close])]]
+
+    def among(self, suspects: Integers) -> tuple[dict[int, tuple[Regression, Mix]], int]:
+        """The funds, and the rank of the last suspect that others explain at all well."""
+        found: dict[int, tuple[Regression, Mix]] = {}
+        if not len(suspects):
+            return found, 0
+        series, rows = self.past.columns(suspects), self.past.rows_of(suspects)
+        weights = rows * self.past.decay(*SLOW)[:, None]
+        root = np.sqrt(self.past.decay(*SLOW))[:, None]
+        factors = self.scores * root
+        slopes = np.linalg.lstsq(factors.T @ factors, factors.T @ (series * root))[0]
+        products = self.past.products((series - self.scores @ slopes) * weights)
+        pool, deepest = ~np.isin(np.arange(self.structure.size), suspects), 0
+        # From the least likely, so that members are back in the pool in time, and no fund explains another.
+        for rank, column in reversed(list(enumerate(suspects.tolist()))):
+            regression = Regression(self.past, series[:, rank], rows[:, rank], pool.copy(), self.specific)
+            pool[column], count = True, int(rows[:, rank].sum())
+            if count < _FEWEST_ROWS or not regression.pool.any():
+                continue
+            mix = regression.on(regression.best_of(products[:, rank], min(48, count // 4)))
+            if not self._is_close(column, regression, mix, _FIRST_EXCESS) and mix.unexplained > _MOST_UNEXPLAINED / 2:
+                continue
+            mix = regression.solved(mix.members)
+            if mix.unexplained < _MOST_UNEXPLAINED:
+                deepest = max(deepest, rank)
+                if self._is_close(column, regression, mix, _MOST_EXCESS) and self._is_varied(regression, mix):
+                    found[column], pool[column] = (regression, mix), False
+        return found, deepest
+
+    def _is_close(self, column: int, regression: Regression, mix: Mix, excess: float) -> bool:
+        specific = regression.by_column(mix) ** 2 @ self.specific
+        return bool(mix.unexplained * self.structure.diagonal[column] < excess * specific)
+
+    def _is_varied(self, regression: Regression, mix: Mix) -> bool:
+        risks = regression.by_column(mix) * np.sqrt(self.structure.diagonal)
+        risks /= risks.sum()
+        fewest = _FEWEST_IF_EXACT if mix.unexplained < _EXACT else _FEWEST_MEMBERS
+        return bool(fewest * (risks @ risks) < 1 and risks @ (self.specific / self.structure.diagonal) > _DISTINCT)
+
+
+def _fund(column: int, regression: Regression, mix: Mix) -> Fund:
+    regression = replace(regression, rows=regression.past.whole_rows(regression.rows, mix.members, mix.weights))
+    mix = regression.settled(mix.members, 1)
+    weights = regression.by_column(mix)
+    return Fund(column, np.flatnonzero(weights), weights[weights != 0], mix.residuals)

@@ -1,0 +1,81 @@
+"""One fund, and the returns that it is measured against."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from eigenrisk.data.completion import spans
+from eigenrisk.data.panel import Panel
+from eigenrisk.linalg.arrays import Flags, Floats, Integers
+
+SLOW, FAST = (10.0, 72), (1.5, 14)
+"""Half-lives in months, and their least number of rows. Weights follow the slow one, and residual risk both."""
+FEWEST_ROWS = 20
+"""Of a fund's own returns, for its residual to be measured."""
+_MOST_ABSENT = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Fund:
+    """A column of a panel that is ``weights`` on the columns ``members``, plus a residual."""
+
+    column: int
+    members: Integers
+    weights: Floats
+    residuals: Floats | None = None
+    """By date, as they would have been out of sample; NaN where unknown. None without returns to measure them on."""
+    outside: pd.Series = field(default_factory=lambda: pd.Series(dtype=float))
+    """The weights of members that are not in the panel, and that neither ``weights`` nor ``residuals`` account for."""
+
+
+@dataclass(frozen=True, eq=False)
+class Past:
+    """A panel's returns with gaps as zeros, since a fund gains nothing from a member that does not trade."""
+
+    panel: Panel
+
+    def columns(self, at: Integers) -> Floats:
+        values = self.panel.values[:, at]
+        return np.nan_to_num(values) if self._gappy[at].any() else values
+
+    def products(self, series: Floats) -> Floats:
+        """Of every column with each of ``series``, in one pass and without a copy of the panel."""
+        products: Floats = (series.T @ self.panel.values).T
+        products[self._gappy] = self._filled.T @ series
+        return products
+
+    def average(self, weights: Floats) -> Floats:
+        """The returns of these weights on all columns. Members that are absent on a date count as the others."""
+        held = np.flatnonzero(weights)
+        values, sizes = self.panel.values[:, held], np.abs(weights[held])
+        if not self._gappy[held].any():
+            return values @ weights[held]
+        present, values = ~np.isnan(values), np.nan_to_num(values)
+        gross = present @ sizes
+        typical = values @ sizes / np.where(gross > 0, gross, np.nan)
+        return np.asarray(values @ weights[held] + typical * (~present @ weights[held]))
+
+    def decay(self, months: float, least_rows: int) -> Floats:
+        age = np.arange(len(self.panel.dates))[::-1]
+        return np.maximum(0.5 ** (age / max(months * self.panel.periods_per_year / 12, least_rows)), 1e-100)
+
+    def rows_of(self, columns: Integers) -> Flags:
+        """Dates x these columns: where a return spans its own row alone."""
+        return np.asarray(spans(~np.isnan(self.panel.values[:, columns])) == 1)
+
+    def whole_rows(self, rows: Flags, members: Integers, weights: Floats) -> Flags:
+        """Those of ``rows`` on which nearly all members have a return, unless too few would be left."""
+        gappy = self._gappy[members]
+        absent = ~self.rows_of(members[gappy]) @ np.abs(weights[gappy])
+        whole: Flags = rows & (absent <= _MOST_ABSENT * np.abs(weights).sum())
+        return whole if whole.sum() >= max(FEWEST_ROWS, rows.sum() / 3) else rows
+
+    @cached_property
+    def _gappy(self) -> Flags:
+        return self.panel.counts < len(self.panel.dates)
+
+    @cached_property
+    def _filled(self) -> Floats:
+        return np.nan_to_num(self.panel.values[:, self._gappy], copy=False)

@@ -1,0 +1,135 @@
+"""The long-only mix of other columns that follows a series most closely."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg
+
+from eigenrisk.estimators.funds.fund import SLOW, Past
+from eigenrisk.linalg.arrays import Flags, Floats, Integers
+
+_JOINING = 48
+"""Candidates that join at a time, at least."""
+_MOST_ROUNDS = 16
+_RIDGE, _EXACT, _DUST = 1e-10, 1e-12, 1e-6
+_WORTH_A_ROUND_TOTAL = 1.25
+"""By how much the residual variance may rise for weights that add up to what is expected."""
+
+
+class Mix(NamedTuple):
+    members: Integers
+    weights: Floats
+    spread: float
+    """A further weight, shared equally by the whole pool. It stands for the many small holdings of a broad fund."""
+    residuals: Floats
+    """Each as if its date had been left out of the fit, which allows for the weights fitted. NaN on unused rows."""
+    unexplained: float
+    """Their share of the variance."""
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """Non-negative least squares of ``series`` on the columns ``pool``, over ``rows`` and under recency weights.
+
+    A fund holds few of a large pool, so it is solved on a working set, which the best of the others keep joining.
+    """
+
+    past: Past
+    series: Floats
+    rows: Flags
+    pool: Flags
+    specific: Floats
+    """Each column's specific variance. Candidates are ranked by their correlation in that part."""
+
+    def best_of(self, products: Floats, count: int = _JOINING) -> Integers:
+        """The candidates that a residual with these ``products`` calls for most."""
+        merit = np.where(self.pool, products / np.sqrt(self.specific), 0)
+        best = np.argpartition(merit, -count)[-count:] if count < len(merit) else np.arange(len(merit))
+        return best[merit[best] > 0]
+
+    def on(self, members: Integers) -> Mix:
+        """With these candidates alone."""
+        design = self.past.columns(members)[self.rows] * self._root[:, None]
+        return self._mix(members, design, _least_squares(design, self._target, None))
+
+    def solved(self, start: Integers, total: float | None = None) -> Mix:
+        """With the whole pool, and weights that add up to ``total`` if that is given."""
+        members, dates = start[self.pool[start]], len(self._root)
+        # With more members than half the dates, chosen from yet more, anything would fit.
+        most = dates / 2 if self.pool.sum() > 0.9 * dates else np.inf
+        for remaining in reversed(range(_MOST_ROUNDS)):
+            design = np.c_[self.past.columns(members), self._average][self.rows] * self._root[:, None]
+            weights = _least_squares(design, self._target, total)
+            left, held = self._target - design @ weights, members[weights[:-1] > 0]
+            if not remaining or len(held) > most or left @ left < _EXACT * (self._target @ self._target):
+                break
+            pull = np.zeros(len(self.rows))
+            pull[self.rows] = left * self._root
+            products = self.past.products(pull)
+            if total is not None:
+                products -= weights @ (design.T @ left) / weights.sum()  # the price of the constraint
+            products[members] = 0
+            joining = self.best_of(products, max(_JOINING, len(held) // 2))
+            if not len(joining):
+                break
+            members = np.r_[held, joining]
+        return self._mix(members, design, weights)
+
+    def settled(self, start: Integers, total: float | None) -> Mix:
+        """As `solved`, adding up to ``total`` only if that fits about as well: a fund may hold cash, or borrow."""
+        free = self.solved(start)
+        if total is None or total <= 0:
+            return free
+        bound = self.solved(free.members, total)
+        return bound if bound.unexplained <= _WORTH_A_ROUND_TOTAL * free.unexplained + 1e-8 else free
+
+    def by_column(self, mix: Mix) -> Floats:
+        weights: Floats = self.pool * (mix.spread / self.pool.sum())
+        weights[mix.members] += mix.weights
+        return weights
+
+    def _mix(self, members: Integers, design: Floats, weights: Floats) -> Mix:
+        total, held = weights.sum(), weights > _DUST * weights.sum()
+        weights = weights * held * (total / (weights @ held or 1))
+        left, residuals = self._target - design @ weights, np.full(len(self.rows), np.nan)
+        if held.any():
+            whitened = linalg.solve_triangular(_lower(design[:, held]), design[:, held].T, lower=True)
+            left /= np.maximum(1 - np.vecdot(whitened.T, whitened.T), 0.05)
+        residuals[self.rows] = left / self._root
+        held, spread = held[: len(members)], float(weights[len(members) :].sum())
+        unexplained = float(left @ left / (self._target @ self._target or 1))
+        return Mix(members[held], weights[: len(members)][held], spread, residuals, unexplained)
+
+    @cached_property
+    def _root(self) -> Floats:
+        return np.sqrt(self.past.decay(*SLOW)[self.rows])
+
+    @cached_property
+    def _target(self) -> Floats:
+        return self.series[self.rows] * self._root
+
+    @cached_property
+    def _average(self) -> Floats:
+        return np.nan_to_num(self.past.average(self.pool / self.pool.sum()))
+
+
+def _least_squares(design: Floats, target: Floats, total: float | None) -> Floats:
+    from scipy.optimize import nnls
+
+    if not design.size:
+        return np.zeros(design.shape[1])
+    if total is not None:
+        heavy = 10 * np.sqrt(np.square(design).sum(axis=0).mean())
+        design, target = np.vstack([design, np.full(design.shape[1], heavy)]), np.r_[target, heavy * total]
+    lower = _lower(design)
+    sides = linalg.solve_triangular(lower, design.T @ target, lower=True, check_finite=False)
+    weights: Floats = nnls(lower.T, sides, maxiter=50 * len(lower))[0]
+    return weights if total is None else weights * (total / weights.sum())
+
+
+def _lower(design: Floats) -> Floats:
+    gram = design.T @ design
+    np.fill_diagonal(gram, gram.diagonal() * (1 + _RIDGE) + 1e-300)
+    return np.linalg.cholesky(gram)
