@@ -15,7 +15,7 @@ from eigenrisk.data.names import distinct
 from eigenrisk.data.panel import Panel, Returns
 from eigenrisk.data.universe import usable
 from eigenrisk.errors import SettingError, require_choice
-from eigenrisk.estimators.funds.finding import find_funds
+from eigenrisk.estimators.funds.finding import find_funds, stay_in_the_fit
 from eigenrisk.estimators.funds.fund import Fund, Past
 from eigenrisk.estimators.funds.joining import found_notes, with_fund_groups, with_funds
 from eigenrisk.estimators.funds.known import Funds, known_funds
@@ -99,6 +99,10 @@ class Estimate:
     """For each factor: ``"market"``, ``"group"`` or another `Role`. By default ``"statistical"``."""
     parents: Sequence[int] | None = None
     """For each factor, the position of the one that it is nested in, or -1. By default none has one."""
+
+    def among(self, columns: Integers) -> Self:
+        hierarchy = self.hierarchy and self.hierarchy.take(columns)
+        return replace(self, structure=self.structure.subset(columns), hierarchy=hierarchy)
 
     def model(self, history: Panel, estimator: str, settings: Mapping[str, Hashable]) -> RiskModel:
         count = self.structure.n_factors
@@ -205,9 +209,11 @@ class Estimator(ABC):
             with one_thread():
                 more = find_funds(Past(members.panel), found.structure, found.scores)
         if more:
+            keep = np.delete(np.arange(len(plain)), [fund.column for fund in more])
+            members = members.among(keep)
+            found = found.among(keep) if stay_in_the_fit(more, found.structure) else self.estimate(members)
             more = [replace(fund, column=int(plain[fund.column]), members=plain[fund.members]) for fund in more]
-            plain = np.setdiff1d(plain, [fund.column for fund in more])
-            found = self.estimate(members := evidence.among(plain))
+            plain = plain[keep]
         if funds := [*known, *more]:
             structure = with_funds(found.structure, plain, funds, past := Past(evidence.panel))
             hierarchy = found.hierarchy and with_fund_groups(found.hierarchy, evidence.hierarchy, plain, funds, assets)

@@ -11,7 +11,10 @@ import pyarrow as pa
 
 from eigenrisk.errors import DataError
 from eigenrisk.findings import listing
+from eigenrisk.linalg.arrays import Floats, Integers
 
+type Axis = tuple[str, pa.Array]
+"""A column's heading, and the labels that it draws from."""
 Description = dict[str, Any]
 """Part of a manifest."""
 
@@ -79,3 +82,12 @@ def from_json(value: Any) -> Any:
             float(value["float"]) if list(value) == ["float"] else {key: from_json(item) for key, item in value.items()}
         )
     return tuple(map(from_json, value)) if isinstance(value, list) else value
+
+
+def long_table(first: Axis, rows: Integers, second: Axis, columns: Integers, heading: str, values: Floats) -> pa.Table:
+    """Entries of a matrix, one a row, each with the labels of its row and column."""
+    labels = {
+        name: pa.DictionaryArray.from_arrays(places.astype(np.int32), keys)
+        for (name, keys), places in ((first, rows), (second, columns))
+    }
+    return pa.table({**labels, heading: values})

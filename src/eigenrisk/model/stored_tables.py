@@ -14,15 +14,13 @@ from eigenrisk.data.panel import Panel
 from eigenrisk.findings import Note, day, notes_of
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.linalg.arrays import Floats, Integers
-from eigenrisk.linalg.blocks import Block, BlockDiagonal
 from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.model.parts import NO_PARENT, ModelParts, Role
-from eigenrisk.model.stored_labels import Description, from_json, restored, stored, to_json
+from eigenrisk.model.stored_labels import Axis, Description, from_json, long_table, restored, stored, to_json
+from eigenrisk.model.stored_remainder import funds_table, read_remainder, remainder_table, specific_columns
 
 _ROWS_AT_ONCE = 2**20
 _NOTE_FACTS = pa.schema({"code": pa.string(), "assets": pa.list_(pa.string()), "dates": pa.list_(pa.string())})
-_Axis = tuple[str, pa.Array]
-"""A column's heading, and the labels that it draws from."""
 
 
 def to_tables(model: ModelParts) -> tuple[Description, dict[str, Iterable[pa.Table]]]:
@@ -59,17 +57,17 @@ def to_tables(model: ModelParts) -> tuple[Description, dict[str, Iterable[pa.Tab
     }
     facts = [{"code": note.code, "assets": note.assets, "dates": note.dates} for note in history.notes]
     return manifest, {
-        "assets": [pa.table({"asset": assets, "specific_variance": structure.remainder.diagonal})],
+        "assets": [pa.table({"asset": assets, **specific_columns(structure.remainder)})],
         "factors": [pa.table({"factor": factors, **about_factors})],
         "groups": [
             pa.table([assets, *(column for column, _ in levels)], distinct(["asset", *map(str, frame.columns)]))
         ],
         "loadings": chain(
             _grid(asset, factor, "loading", structure.core_loadings),
-            [_long(asset, local.row, factor, local.col + structure.n_core, "loading", local.data)],
+            [long_table(asset, local.row, factor, local.col + structure.n_core, "loading", local.data)],
         ),
         "factor_covariance": [
-            _long(
+            long_table(
                 factor,
                 np.r_[rows, later],
                 ("other_factor", factors),
@@ -78,7 +76,8 @@ def to_tables(model: ModelParts) -> tuple[Description, dict[str, Iterable[pa.Tab
                 np.r_[core[rows, columns], structure.local_variances],
             )
         ],
-        "remainder": _blocks(assets, structure.remainder.blocks),
+        "remainder": [remainder_table(assets, structure.remainder)],
+        "funds": [funds_table(assets, structure.remainder)],
         "notes": [pa.Table.from_pylist(facts, _NOTE_FACTS)],
         "dates": [pa.table({"date": dates})],
         "scores": _grid(date, factor, "score", model.scores),
@@ -86,32 +85,14 @@ def to_tables(model: ModelParts) -> tuple[Description, dict[str, Iterable[pa.Tab
     }
 
 
-def _long(first: _Axis, rows: Integers, second: _Axis, columns: Integers, heading: str, values: Floats) -> pa.Table:
-    labels = {
-        name: pa.DictionaryArray.from_arrays(places.astype(np.int32), keys)
-        for (name, keys), places in ((first, rows), (second, columns))
-    }
-    return pa.table({**labels, heading: values})
-
-
-def _grid(first: _Axis, second: _Axis, heading: str, matrix: Floats) -> Iterator[pa.Table]:
+def _grid(first: Axis, second: Axis, heading: str, matrix: Floats) -> Iterator[pa.Table]:
     """Every cell, column by column."""
     height, width = matrix.shape
     step = max(1, _ROWS_AT_ONCE // height)
     for start in range(0, max(width, 1), step):
         part = matrix[:, start : start + step]
         columns, rows = np.divmod(np.arange(part.size), height)
-        yield _long(first, rows, second, columns + start, heading, part.ravel("F"))
-
-
-def _blocks(assets: pa.Array, blocks: tuple[Block, ...]) -> Iterator[pa.Table]:
-    nothing = np.zeros(0, dtype=np.intp)
-    rows = np.concatenate([nothing, *(np.repeat(members, len(members)) for members, _ in blocks)])
-    columns = np.concatenate([nothing, *(np.tile(members, len(members)) for members, _ in blocks)])
-    entries = np.concatenate([np.zeros(0), *(matrix.ravel() for _, matrix in blocks)])
-    numbers = np.repeat(np.arange(len(blocks), dtype=np.int32), [matrix.size for _, matrix in blocks])
-    table = _long(("asset", assets), rows, ("other_asset", assets), columns, "covariance", entries)
-    yield table.append_column("block", pa.array(numbers))
+        yield long_table(first, rows, second, columns + start, heading, part.ravel("F"))
 
 
 def from_tables(manifest: Description, read: Callable[[str, list[str] | None], pa.Table]) -> ModelParts:
@@ -136,12 +117,6 @@ def from_tables(manifest: Description, read: Callable[[str, list[str] | None], p
     entries, in_core, core_covariance = np.array(pairs["covariance"]), rows < n_core, np.zeros((n_core, n_core))
     core_covariance[rows[in_core], columns[in_core]] = entries[in_core]
 
-    remainder, blocks = read("remainder", ["other_asset", "covariance", "block"]), []
-    others, cells = places(remainder["other_asset"], "assets"), np.array(remainder["covariance"])
-    counts = np.bincount(remainder["block"].to_numpy())
-    for start, size in zip(counts.cumsum() - counts, np.sqrt(counts).astype(int), strict=True):
-        blocks.append(Block(others[start : start + size].copy(), cells[start : start + size**2].reshape(size, size)))
-
     structure = FactorCovariance(
         grid("loadings", core["loading"], len(assets), n_core),
         core_covariance,
@@ -149,7 +124,7 @@ def from_tables(manifest: Description, read: Callable[[str, list[str] | None], p
             (np.array(local["loading"]), places(local["asset"], "assets"), starts), (len(assets), n_local)
         ),
         entries[~in_core],
-        BlockDiagonal(np.array(listed["assets"]["specific_variance"]), tuple(blocks)),
+        read_remainder(listed["assets"], read, manifest["version"], lambda column: places(column, "assets")),
     )
     hierarchy = None
     if manifest["groups"]:

@@ -25,7 +25,9 @@ def without_free_hedges(problem: Problem) -> Problem:
     funds = np.flatnonzero(remainder.is_mix)
     members = remainder.weights[funds]
     hedges = sparse.eye_array(covariance.size, format="csr")[funds] - members
-    common = np.square(hedges @ covariance.core_root).sum(axis=1) + (hedges @ covariance.local_root).power(2).sum(axis=1)
+    common = np.square(hedges @ covariance.core_root).sum(axis=1) + (hedges @ covariance.local_root).power(2).sum(
+        axis=1
+    )
     redundant = common + remainder.own.diagonal[funds] < _REDUNDANT * covariance.diagonal[funds]
 
     cash, gains, sizes = hedges.sum(axis=1), problem.expected_returns is not None, abs(members)

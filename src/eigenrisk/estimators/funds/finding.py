@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from eigenrisk.estimators.funds.fund import SLOW, Fund, Past
+from eigenrisk.estimators.funds.fund import Fund, Past
 from eigenrisk.estimators.funds.regression import Mix, Regression
 from eigenrisk.linalg.arrays import Floats, Integers
 from eigenrisk.linalg.covariance import FactorCovariance
@@ -19,13 +19,17 @@ _SHARE_CLASSES = 4
 """A local factor with no more members is their specific risk, held in common."""
 _MOST_SPECIFIC = 0.3
 """The share of a suspect's variance. A fund has diversified most of it away."""
+_MOST_SUSPECTS = 24
+"""At first. The number doubles for as long as funds keep turning up."""
 _ALL_PAIRS_UP_TO = 300
 _FIRST_EXCESS, _MOST_EXCESS = 3.0, 2.0
 """The residual's variance over the mix's specific variance, with the first candidates and in the end."""
-_MOST_UNEXPLAINED, _EXACT = 0.04, 1e-4
+_MOST_UNEXPLAINED = 0.05
+"""The share of its variance, with four standard errors added."""
+_EXACT = 1e-4
 _FEWEST_MEMBERS, _FEWEST_IF_EXACT = 4.0, 1.1
 """Effective numbers. A share class has one, and a point on a curve about two."""
-_DISTINCT = 0.08
+_DISTINCT = 0.06
 """The members' own mean share of specific variance. Points on a curve have less, each being a mix of the others."""
 
 
@@ -34,7 +38,7 @@ def find_funds(past: Past, structure: FactorCovariance, scores: Floats) -> list[
     if past.panel.additive or structure.size < 3 or len(scores) < _FEWEST_ROWS:
         return []
     search = _Search(past, structure, scores[:, : structure.n_core])
-    suspects, count = search.suspects(), 8 + structure.size // 1000
+    suspects, count = search.suspects(), min(8 + structure.size // 100, _MOST_SUSPECTS)
     while True:
         found, deepest = search.among(suspects[:count])
         if count >= len(suspects) or 2 * deepest < count:
@@ -56,6 +60,10 @@ class _Search:
         sizes = np.diff(local.indptr)
         shared = np.bincount(local.indices, local.data**2 * np.repeat(sizes <= _SHARE_CLASSES, sizes), local.shape[0])
         return np.maximum(self.structure.remainder.diagonal + shared, 1e-8 * self.structure.diagonal)
+
+    @cached_property
+    def _total(self) -> float:
+        return float(self.specific.sum())
 
     def suspects(self) -> Integers:
         """The likeliest first. A fund has less specific risk than its members, so it comes before them."""
@@ -84,30 +92,29 @@ class _Search:
         if not len(suspects):
             return found, 0
         series, rows = self.past.columns(suspects), self.past.rows_of(suspects)
-        weights = rows * self.past.decay(*SLOW)[:, None]
-        root = np.sqrt(self.past.decay(*SLOW))[:, None]
-        factors = self.scores * root
-        slopes = np.linalg.lstsq(factors.T @ factors, factors.T @ (series * root))[0]
-        products = self.past.products((series - self.scores @ slopes) * weights)
+        weighted = self.scores.T * self.past.slow
+        left = series - self.scores @ np.linalg.lstsq(weighted @ self.scores, weighted @ series)[0]
+        products = self.past.products(left * rows * self.past.slow[:, None])
         pool, deepest = ~np.isin(np.arange(self.structure.size), suspects), 0
+        average = self.past.mean(pool)
         # From the least likely, so that members are back in the pool in time, and no fund explains another.
         for rank, column in reversed(list(enumerate(suspects.tolist()))):
             regression = Regression(self.past, series[:, rank], rows[:, rank], pool.copy(), self.specific)
             pool[column], count = True, int(rows[:, rank].sum())
             if count < _FEWEST_ROWS or not regression.pool.any():
                 continue
-            mix = regression.on(regression.best_of(products[:, rank], min(48, count // 4)))
-            if not self._is_close(column, regression, mix, _FIRST_EXCESS) and mix.unexplained > _MOST_UNEXPLAINED / 2:
+            mix = regression.on(regression.best_of(products[:, rank], min(48, count // 4)), average)
+            if not self._is_close(column, mix, _FIRST_EXCESS) and mix.unexplained > _MOST_UNEXPLAINED / 2:
                 continue
             mix = regression.solved(mix.members)
-            if mix.unexplained < _MOST_UNEXPLAINED:
+            if mix.unexplained * (1 + 4 * np.sqrt(2 / count)) < _MOST_UNEXPLAINED:
                 deepest = max(deepest, rank)
-                if self._is_close(column, regression, mix, _MOST_EXCESS) and self._is_varied(regression, mix):
+                if self._is_close(column, mix, _MOST_EXCESS) and self._is_varied(regression, mix):
                     found[column], pool[column] = (regression, mix), False
         return found, deepest
 
-    def _is_close(self, column: int, regression: Regression, mix: Mix, excess: float) -> bool:
-        specific = regression.by_column(mix) ** 2 @ self.specific
+    def _is_close(self, column: int, mix: Mix, excess: float) -> bool:
+        specific = mix.weights**2 @ self.specific[mix.members] + (mix.spread / self.structure.size) ** 2 * self._total
         return bool(mix.unexplained * self.structure.diagonal[column] < excess * specific)
 
     def _is_varied(self, regression: Regression, mix: Mix) -> bool:
@@ -115,6 +122,17 @@ class _Search:
         risks /= risks.sum()
         fewest = _FEWEST_IF_EXACT if mix.unexplained < _EXACT else _FEWEST_MEMBERS
         return bool(fewest * (risks @ risks) < 1 and risks @ (self.specific / self.structure.diagonal) > _DISTINCT)
+
+
+def stay_in_the_fit(funds: list[Fund], structure: FactorCovariance) -> bool:
+    """Whether the fit that found these funds serves for their members too.
+
+    A small panel's remainder has room for a fund's ties to its members, and an inexact fund is evidence on the factors.
+    """
+    return structure.remainder.correlated and all(
+        fund.residuals is not None and np.nanvar(fund.residuals) > _EXACT * structure.diagonal[fund.column]
+        for fund in funds
+    )
 
 
 def _fund(column: int, regression: Regression, mix: Mix) -> Fund:

@@ -5,12 +5,13 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from eigenrisk.data.completion import spans
 from eigenrisk.data.panel import Panel
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
 
-SLOW, FAST = (10.0, 72), (1.5, 14)
+_SLOW, _FAST = (10.0, 72), (1.5, 14)
 """Half-lives in months, and their least number of rows. Weights follow the slow one, and residual risk both."""
 FEWEST_ROWS = 20
 """Of a fund's own returns, for its residual to be measured."""
@@ -38,7 +39,9 @@ class Past:
 
     def columns(self, at: Integers) -> Floats:
         values = self.panel.values[:, at]
-        return np.nan_to_num(values) if self._gappy[at].any() else values
+        if self._gappy[at].any():
+            values[np.isnan(values)] = 0
+        return values
 
     def products(self, series: Floats) -> Floats:
         """Of every column with each of ``series``, in one pass and without a copy of the panel."""
@@ -57,7 +60,20 @@ class Past:
         typical = values @ sizes / np.where(gross > 0, gross, np.nan)
         return np.asarray(values @ weights[held] + typical * (~present @ weights[held]))
 
-    def decay(self, months: float, least_rows: int) -> Floats:
+    def mean(self, pool: Flags) -> Floats:
+        """On each date, of the columns in ``pool`` that have a return."""
+        (total, count), others = self._sums, self.panel.values[:, ~pool]
+        return np.asarray((total - np.nansum(others, axis=1)) / np.maximum(count - (~np.isnan(others)).sum(axis=1), 1))
+
+    @cached_property
+    def slow(self) -> Floats:
+        return self._decay(*_SLOW)
+
+    @cached_property
+    def fast(self) -> Floats:
+        return self._decay(*_FAST)
+
+    def _decay(self, months: float, least_rows: int) -> Floats:
         age = np.arange(len(self.panel.dates))[::-1]
         return np.maximum(0.5 ** (age / max(months * self.panel.periods_per_year / 12, least_rows)), 1e-100)
 
@@ -77,5 +93,14 @@ class Past:
         return self.panel.counts < len(self.panel.dates)
 
     @cached_property
+    def _sums(self) -> tuple[Floats, Floats]:
+        """By date: the sum of all returns, and their number."""
+        values, whole = self.panel.values, np.flatnonzero(~self._gappy)
+        # A sparse product skips the columns with gaps, where a dense one would spread their NaN.
+        chosen = sparse.csr_array((np.ones(len(whole)), whole, [0, len(whole)]), (1, values.shape[1]))
+        count = values.shape[1] - np.isnan(values[:, self._gappy]).sum(axis=1)
+        return (chosen @ values.T)[0] + self._filled.sum(axis=1), count
+
+    @cached_property
     def _filled(self) -> Floats:
-        return np.nan_to_num(self.panel.values[:, self._gappy], copy=False)
+        return self.columns(np.flatnonzero(self._gappy))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from eigenrisk.estimators.funds.fund import FAST, SLOW, Fund, Past
+from eigenrisk.estimators.funds.fund import Fund, Past
 from eigenrisk.findings import Note, counted
 from eigenrisk.hierarchy.levels import Hierarchy
 from eigenrisk.linalg.arrays import Floats, Integers
@@ -42,7 +42,7 @@ def _measured(funds: Sequence[Fund], past: Past) -> sparse.csr_array:
     measured = {at: fund.residuals for at, fund in enumerate(funds) if fund.residuals is not None}
     residuals = np.reshape(list(measured.values()), (len(measured), len(past.panel.dates)))
     known, residuals = ~np.isnan(residuals), np.nan_to_num(residuals)
-    slow, fast = past.decay(*SLOW), past.decay(*FAST)
+    slow, fast = past.slow, past.fast
     variances: Floats = sum(residuals**2 @ each / np.maximum(known @ each, 1e-300) for each in (slow, fast)) / 2
     unit = residuals * np.sqrt(slow)
     unit /= np.maximum(np.linalg.norm(unit, axis=1, keepdims=True), 1e-300)

@@ -12,7 +12,7 @@ from eigenrisk.data.names import match_names
 from eigenrisk.data.panel import Panel
 from eigenrisk.data.weights import Book, ByAsset, line_up, require_covered
 from eigenrisk.errors import DataError, SettingError
-from eigenrisk.estimators.funds.fund import FEWEST_ROWS, SLOW, Fund, Past
+from eigenrisk.estimators.funds.fund import FEWEST_ROWS, Fund, Past
 from eigenrisk.estimators.funds.regression import Regression
 from eigenrisk.findings import Note, counted
 from eigenrisk.linalg.arrays import Flags, Floats
@@ -31,8 +31,10 @@ _POOR = 0.2
 @one_thread()
 def known_funds(panel: Panel, given: Mapping[Any, ByAsset]) -> tuple[Panel, tuple[Fund, ...]]:
     """The panel with notes and a column for every fund, made from the members' where it had none, and the funds."""
-    if not isinstance(given, Mapping) or any(np.isscalar(held) and not isinstance(held, str) for held in given.values()):
-        raise SettingError('funds must give each fund\'s name and its members\' weights, as in {"SPY": weights}.')
+    if not isinstance(given, Mapping) or any(
+        np.isscalar(held) and not isinstance(held, str) for held in given.values()
+    ):
+        raise SettingError("funds must give each fund's name and its members' weights, as in {\"SPY\": weights}.")
     names, listed = pd.Index(list(given), tupleize_cols=False), len(panel.assets)
     columns = match_names(names, panel.assets)
     assets = panel.assets.append(names[columns < 0]).rename(panel.assets.name) if -1 in columns else panel.assets
@@ -45,8 +47,8 @@ def known_funds(panel: Panel, given: Mapping[Any, ByAsset]) -> tuple[Panel, tupl
     values[:, :listed] = panel.values
     plain, funds, notes = ~np.isin(np.arange(len(assets)), columns), [], []
     order = _members_first(books, assets)
-    past = Past(replace(panel, values=values, assets=assets))
     for column in order:
+        past = Past(replace(panel, values=values, assets=assets))  # anew, as it remembers where the gaps are
         fund, more = _fund(past, column, books[column], plain)
         if column >= listed:
             values[:, column] = past.average(np.bincount(fund.members, fund.weights, len(assets)).astype(float))
@@ -94,7 +96,7 @@ def _fund(past: Past, column: int, book: Book, plain: Flags) -> tuple[Fund, list
 
 
 def _unexplained(past: Past, own: Floats, residuals: Floats) -> float:
-    recency = past.decay(*SLOW) * ~np.isnan(residuals)
+    recency = past.slow * ~np.isnan(residuals)
     return float(recency @ np.nan_to_num(residuals) ** 2 / (recency @ np.nan_to_num(own) ** 2 or 1))
 
 

@@ -1,18 +1,18 @@
 """The long-only mix of other columns that follows a series most closely."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
 
-from eigenrisk.estimators.funds.fund import SLOW, Past
+from eigenrisk.estimators.funds.fund import Past
 from eigenrisk.linalg.arrays import Flags, Floats, Integers
 
 _JOINING = 48
 """Candidates that join at a time, at least."""
-_MOST_ROUNDS = 16
+_MOST_ROUNDS, _FOLDS = 16, 4
 _RIDGE, _EXACT, _DUST = 1e-10, 1e-12, 1e-6
 _WORTH_A_ROUND_TOTAL = 1.25
 """By how much the residual variance may rise for weights that add up to what is expected."""
@@ -27,6 +27,8 @@ class Mix(NamedTuple):
     """Each as if its date had been left out of the fit, which allows for the weights fitted. NaN on unused rows."""
     unexplained: float
     """Their share of the variance."""
+    crowded: bool = False
+    """True where the search stopped at the most members that the dates allow."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +51,9 @@ class Regression:
         best = np.argpartition(merit, -count)[-count:] if count < len(merit) else np.arange(len(merit))
         return best[merit[best] > 0]
 
-    def on(self, members: Integers) -> Mix:
-        """With these candidates alone."""
-        design = self.past.columns(members)[self.rows] * self._root[:, None]
+    def on(self, members: Integers, average: Floats) -> Mix:
+        """With these candidates alone, and the pool's ``average`` return."""
+        design = self._design(members, average)
         return self._mix(members, design, _least_squares(design, self._target, None))
 
     def solved(self, start: Integers, total: float | None = None) -> Mix:
@@ -60,7 +62,7 @@ class Regression:
         # With more members than half the dates, chosen from yet more, anything would fit.
         most = dates / 2 if self.pool.sum() > 0.9 * dates else np.inf
         for remaining in reversed(range(_MOST_ROUNDS)):
-            design = np.c_[self.past.columns(members), self._average][self.rows] * self._root[:, None]
+            design = self._design(members, self._average)
             weights = _least_squares(design, self._target, total)
             left, held = self._target - design @ weights, members[weights[:-1] > 0]
             if not remaining or len(held) > most or left @ left < _EXACT * (self._target @ self._target):
@@ -75,27 +77,43 @@ class Regression:
             if not len(joining):
                 break
             members = np.r_[held, joining]
-        return self._mix(members, design, weights)
+        mix = self._mix(members, design, weights)
+        return mix._replace(crowded=len(mix.members) > most)
 
-    def settled(self, start: Integers, total: float | None) -> Mix:
+    def settled(self, start: Integers, total: float) -> Mix:
         """As `solved`, adding up to ``total`` only if that fits about as well: a fund may hold cash, or borrow."""
         free = self.solved(start)
-        if total is None or total <= 0:
-            return free
-        bound = self.solved(free.members, total)
-        return bound if bound.unexplained <= _WORTH_A_ROUND_TOTAL * free.unexplained + 1e-8 else free
+        bound = self.solved(free.members, total) if total > 0 else free
+        mix = bound if bound.unexplained <= _WORTH_A_ROUND_TOTAL * free.unexplained + 1e-8 else free
+        return self._validated(mix) if mix.crowded else mix
 
     def by_column(self, mix: Mix) -> Floats:
         weights: Floats = self.pool * (mix.spread / self.pool.sum())
         weights[mix.members] += mix.weights
         return weights
 
+    def _validated(self, mix: Mix) -> Mix:
+        """A search cut short has picked its members by luck too, which only dates that it never saw can show."""
+        residuals, folds = mix.residuals.copy(), np.arange(len(self.rows)) % _FOLDS
+        beyond_luck = mix.members[mix.weights > 0.01 * mix.weights.sum()]
+        for fold in range(_FOLDS):
+            rest = replace(self, rows=self.rows & (folds != fold))
+            other, unseen = rest.solved(beyond_luck), self.rows & (folds == fold)
+            fitted = self.past.columns(other.members) @ other.weights + other.spread * rest._average
+            residuals[unseen] = (self.series - fitted)[unseen]
+        return mix._replace(residuals=residuals)
+
+    def _design(self, members: Integers, average: Floats) -> Floats:
+        design = np.vstack([self.past.columns(members).T, average]).T
+        return np.asarray((design if self.rows.all() else design[self.rows]) * self._root[:, None])
+
     def _mix(self, members: Integers, design: Floats, weights: Floats) -> Mix:
         total, held = weights.sum(), weights > _DUST * weights.sum()
         weights = weights * held * (total / (weights @ held or 1))
         left, residuals = self._target - design @ weights, np.full(len(self.rows), np.nan)
         if held.any():
-            whitened = linalg.solve_triangular(_lower(design[:, held]), design[:, held].T, lower=True)
+            used = design[:, held]
+            whitened = linalg.solve_triangular(_lower(used), used.T, lower=True, check_finite=False)
             left /= np.maximum(1 - np.vecdot(whitened.T, whitened.T), 0.05)
         residuals[self.rows] = left / self._root
         held, spread = held[: len(members)], float(weights[len(members) :].sum())
@@ -104,7 +122,7 @@ class Regression:
 
     @cached_property
     def _root(self) -> Floats:
-        return np.sqrt(self.past.decay(*SLOW)[self.rows])
+        return np.sqrt(self.past.slow[self.rows])
 
     @cached_property
     def _target(self) -> Floats:
@@ -112,7 +130,7 @@ class Regression:
 
     @cached_property
     def _average(self) -> Floats:
-        return np.nan_to_num(self.past.average(self.pool / self.pool.sum()))
+        return self.past.mean(self.pool)
 
 
 def _least_squares(design: Floats, target: Floats, total: float | None) -> Floats:
