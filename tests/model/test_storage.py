@@ -22,10 +22,13 @@ def market():
     return er.simulate(24, 120, seed=2)
 
 
-@pytest.fixture(scope="module")
-def model(market):
-    """Every kind of part at once: correlated core factors, local factors and blocks."""
-    base, rng = er.HPCA(depth=1).fit(*market), np.random.default_rng(0)
+@pytest.fixture(scope="module", params=["plain", "funds"])
+def model(market, request):
+    """Every kind of part at once: correlated core factors, local factors, blocks, and funds of funds."""
+    names = market[0].columns
+    funds = {names[3]: dict.fromkeys(names[4:14], 0.1), names[0]: {names[3]: 0.5, names[20]: 0.5}, "F": {names[0]: 1}}
+    base = er.HPCA(depth=1).fit(*market, funds=funds if request.param == "funds" else None)
+    rng = np.random.default_rng(0)
     local = sparse.random_array((len(base.assets), 5), density=0.2, format="csc", rng=rng)
     structure = replace(base.structure, local_loadings=local, local_variances=rng.uniform(0, 1e-4, 5))
     factors = base.factors.append(pd.Index(["=local", *"bcde"], name="factor"))
@@ -39,7 +42,8 @@ def arrays(model):
     local = structure.local_loadings
     yield from (structure.core_loadings, structure.core_covariance, structure.local_variances, local.toarray())
     yield from (structure.remainder.diagonal, model.history.values, model.scores)
-    yield from (part for block in structure.remainder.blocks for part in block)
+    yield from (part for block in structure.remainder.own.blocks for part in block)
+    yield from (structure.remainder.own.diagonal, structure.dense())
 
 
 def round_trip(model, folder):
@@ -58,6 +62,7 @@ def round_trip(model, folder):
     assert list(map(repr, loaded.assets)) == list(map(repr, model.assets))
     for name in ("estimator", "settings", "notes", "periods_per_year", "as_of"):
         assert getattr(loaded, name) == getattr(model, name)
+    assert str(loaded.funds) == str(model.funds)
     assert loaded.history.additive == model.history.additive
     if model.groups is None:
         assert loaded.groups is None

@@ -19,7 +19,12 @@ if __name__ == "__main__":
         model.save(folder / f"{name}.zip")
     parts = {f"{name} {part}": getattr(m, part) for name, m in models.items() for part in ("loadings", "scores")}
     parts |= {f"{name} covariance": model.covariance() for name, model in models.items()}
-    labels = {f"{name} {part}": list(map(str, getattr(m, part))) for name, m in models.items() for part in ("factors", "notes")}
+    labels = {
+        f"{name} {part}": list(map(str, getattr(m, part)))
+        for name, m in models.items()
+        for part in ("factors", "notes")
+    }
+    kept = models["Sample"].assets
     np.savez_compressed(
-        folder / "expected.npz", returns=returns.iloc[:, :-1], groups=groups.to_numpy(str), **parts, **labels
+        folder / "expected.npz", returns=returns[kept], groups=groups.loc[kept].to_numpy(str), **parts, **labels
     )

@@ -19,7 +19,7 @@ _SHARE_CLASSES = 4
 """A local factor with no more members is their specific risk, held in common."""
 _MOST_SPECIFIC = 0.3
 """The share of a suspect's variance. A fund has diversified most of it away."""
-_MOST_SUSPECTS = 24
+_MOST_SUSPECTS = 20
 """At first. The number doubles for as long as funds keep turning up."""
 _ALL_PAIRS_UP_TO = 300
 _FIRST_EXCESS, _MOST_EXCESS = 3.0, 2.0
@@ -27,6 +27,8 @@ _FIRST_EXCESS, _MOST_EXCESS = 3.0, 2.0
 _MOST_UNEXPLAINED = 0.05
 """The share of its variance, with four standard errors added."""
 _EXACT = 1e-4
+_LEAST_MISFIT = 2.0
+"""The fitted model's variance for the hedge, over the residual's. Below it there is little to put right."""
 _FEWEST_MEMBERS, _FEWEST_IF_EXACT = 4.0, 1.1
 """Effective numbers. A share class has one, and a point on a curve about two."""
 _DISTINCT = 0.06
@@ -38,7 +40,7 @@ def find_funds(past: Past, structure: FactorCovariance, scores: Floats) -> list[
     if past.panel.additive or structure.size < 3 or len(scores) < _FEWEST_ROWS:
         return []
     search = _Search(past, structure, scores[:, : structure.n_core])
-    suspects, count = search.suspects(), min(8 + structure.size // 100, _MOST_SUSPECTS)
+    suspects, count = search.suspects(), min(8 + structure.size // 200, _MOST_SUSPECTS)
     while True:
         found, deepest = search.among(suspects[:count])
         if count >= len(suspects) or 2 * deepest < count:
@@ -109,7 +111,7 @@ class _Search:
             mix = regression.solved(mix.members)
             if mix.unexplained * (1 + 4 * np.sqrt(2 / count)) < _MOST_UNEXPLAINED:
                 deepest = max(deepest, rank)
-                if self._is_close(column, mix, _MOST_EXCESS) and self._is_varied(regression, mix):
+                if self._is_close(column, mix, _MOST_EXCESS) and self._is_fund(column, regression.by_column(mix), mix):
                     found[column], pool[column] = (regression, mix), False
         return found, deepest
 
@@ -117,8 +119,11 @@ class _Search:
         specific = mix.weights**2 @ self.specific[mix.members] + (mix.spread / self.structure.size) ** 2 * self._total
         return bool(mix.unexplained * self.structure.diagonal[column] < excess * specific)
 
-    def _is_varied(self, regression: Regression, mix: Mix) -> bool:
-        risks = regression.by_column(mix) * np.sqrt(self.structure.diagonal)
+    def _is_fund(self, column: int, weights: Floats, mix: Mix) -> bool:
+        hedge = weights - (np.arange(len(weights)) == column)
+        if self.structure.variance(hedge) < _LEAST_MISFIT * mix.unexplained * self.structure.diagonal[column]:
+            return False
+        risks = weights * np.sqrt(self.structure.diagonal)
         risks /= risks.sum()
         fewest = _FEWEST_IF_EXACT if mix.unexplained < _EXACT else _FEWEST_MEMBERS
         return bool(fewest * (risks @ risks) < 1 and risks @ (self.specific / self.structure.diagonal) > _DISTINCT)

@@ -14,8 +14,10 @@ _JOINING = 48
 """Candidates that join at a time, at least."""
 _MOST_ROUNDS, _FOLDS = 16, 4
 _RIDGE, _EXACT, _DUST = 1e-10, 1e-12, 1e-6
-_WORTH_A_ROUND_TOTAL = 1.25
-"""By how much the residual variance may rise for weights that add up to what is expected."""
+_LEAST_FREE = 0.05
+"""Of one less a date's leverage, by which its residual is divided."""
+_NEAR, _MOST_RISE = 0.25, {True: 10, False: 1.25}
+"""By how much the residual variance may rise for the expected total, by whether the free total is near it."""
 
 
 class Mix(NamedTuple):
@@ -52,9 +54,11 @@ class Regression:
         return best[merit[best] > 0]
 
     def on(self, members: Integers, average: Floats) -> Mix:
-        """With these candidates alone, and the pool's ``average`` return."""
+        """A quick fit on these candidates and the pool's ``average`` return. All dates get the mean leverage."""
         design = self._design(members, average)
-        return self._mix(members, design, _least_squares(design, self._target, None))
+        weights = _least_squares(design, self._target, None)
+        leverage = np.count_nonzero(weights) * (self._root**4).sum() / (self._root**2).sum() ** 2
+        return self._mix(members, weights, (self._target - design @ weights) / max(1 - leverage, _LEAST_FREE))
 
     def solved(self, start: Integers, total: float | None = None) -> Mix:
         """With the whole pool, and weights that add up to ``total`` if that is given."""
@@ -77,14 +81,18 @@ class Regression:
             if not len(joining):
                 break
             members = np.r_[held, joining]
-        mix = self._mix(members, design, weights)
+        mix = self._left_out(members, design, weights)
         return mix._replace(crowded=len(mix.members) > most)
 
     def settled(self, start: Integers, total: float) -> Mix:
-        """As `solved`, adding up to ``total`` only if that fits about as well: a fund may hold cash, or borrow."""
+        """As `solved`, adding up to ``total`` unless the fund clearly holds cash or borrows.
+
+        A total that is off by chance would make the fund less its members a source of cash, for optimisers to tap.
+        """
         free = self.solved(start)
         bound = self.solved(free.members, total) if total > 0 else free
-        mix = bound if bound.unexplained <= _WORTH_A_ROUND_TOTAL * free.unexplained + 1e-8 else free
+        near = abs(free.weights.sum() + free.spread - total) < _NEAR * total
+        mix = bound if bound.unexplained <= _MOST_RISE[bool(near)] * free.unexplained + 1e-8 else free
         return self._validated(mix) if mix.crowded else mix
 
     def by_column(self, mix: Mix) -> Floats:
@@ -107,18 +115,18 @@ class Regression:
         design = np.vstack([self.past.columns(members).T, average]).T
         return np.asarray((design if self.rows.all() else design[self.rows]) * self._root[:, None])
 
-    def _mix(self, members: Integers, design: Floats, weights: Floats) -> Mix:
+    def _left_out(self, members: Integers, design: Floats, weights: Floats) -> Mix:
         total, held = weights.sum(), weights > _DUST * weights.sum()
         weights = weights * held * (total / (weights @ held or 1))
-        left, residuals = self._target - design @ weights, np.full(len(self.rows), np.nan)
-        if held.any():
-            used = design[:, held]
-            whitened = linalg.solve_triangular(_lower(used), used.T, lower=True, check_finite=False)
-            left /= np.maximum(1 - np.vecdot(whitened.T, whitened.T), 0.05)
+        whitened = linalg.solve_triangular(_lower(design[:, held]), design[:, held].T, lower=True, check_finite=False)
+        free = np.maximum(1 - np.vecdot(whitened.T, whitened.T), _LEAST_FREE)
+        return self._mix(members, weights, (self._target - design @ weights) / free)
+
+    def _mix(self, members: Integers, weights: Floats, left: Floats) -> Mix:
+        residuals, held = np.full(len(self.rows), np.nan), weights[:-1] > 0
         residuals[self.rows] = left / self._root
-        held, spread = held[: len(members)], float(weights[len(members) :].sum())
         unexplained = float(left @ left / (self._target @ self._target or 1))
-        return Mix(members[held], weights[: len(members)][held], spread, residuals, unexplained)
+        return Mix(members[held], weights[:-1][held], float(weights[-1]), residuals, unexplained)
 
     @cached_property
     def _root(self) -> Floats:
@@ -136,8 +144,6 @@ class Regression:
 def _least_squares(design: Floats, target: Floats, total: float | None) -> Floats:
     from scipy.optimize import nnls
 
-    if not design.size:
-        return np.zeros(design.shape[1])
     if total is not None:
         heavy = 10 * np.sqrt(np.square(design).sum(axis=0).mean())
         design, target = np.vstack([design, np.full(design.shape[1], heavy)]), np.r_[target, heavy * total]
