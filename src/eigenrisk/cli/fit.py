@@ -71,8 +71,8 @@ def _fund_files(given: list[str]) -> dict[str, Path]:
     files: dict[str, Path] = {}
     for text in given:
         # A name may have "=" in it, as ES=F does, and so may a path.
-        readings = [(text[:at].strip(), text[at + 1 :].strip()) for at, letter in enumerate(text) if letter == "="]
-        if not (readings := [(name, Path(file).expanduser()) for name, file in readings if name and file]):
+        splits = [(text[:at].strip(), text[at + 1 :].strip()) for at, letter in enumerate(text) if letter == "="]
+        if not (readings := [(name, Path(file).expanduser()) for name, file in splits if name and file]):
             raise SettingError(f"--fund needs a name and a file of holdings, as in SPY=holdings.csv, not {text}.")
         name, file = next((reading for reading in readings if reading[1].is_file()), readings[0])
         if name in files:

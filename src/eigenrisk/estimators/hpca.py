@@ -29,7 +29,8 @@ _CROWDED = 0.25
 class HPCA(Estimator):
     """Keeps the correlations inside each group, and links groups through their first components alone.
 
-    Without groups, it clusters the assets first.
+    Without groups, it clusters the assets first. ``fit`` returns a `RiskModel`, whose covariance is per period.
+    It has one factor of unit variance for each group of the finest level used.
 
     Parameters
     ----------
@@ -39,6 +40,13 @@ class HPCA(Estimator):
         ``"auto"`` is the textbook model wherever a group's correlation matrix is well conditioned, and regularises it,
         with a note, where it is not. ``"shrunk"`` filters the noise in every group by nonlinear shrinkage.
         ``"textbook"`` never changes a block, and may be singular.
+
+    Examples
+    --------
+    >>> returns, groups = er.simulate(30, 300, ragged=False)
+    >>> model = er.HPCA(depth=1).fit(returns, groups)
+    >>> set(model.factors) == set(groups.iloc[:, 0])
+    True
     """
 
     depth: int | None = None

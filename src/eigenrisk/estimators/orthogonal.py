@@ -22,12 +22,19 @@ class OrthogonalFactors(Estimator):
     """Loadings ``diag(s) V sqrt(L)`` from the correlation matrix, on uncorrelated factors of unit variance.
 
     Factor returns are cross-sectional GLS estimates. The loadings are estimated too, so those returns carry
-    errors-in-variables noise.
+    errors-in-variables noise. ``fit`` returns a `RiskModel`, whose covariance is per period.
 
     Parameters
     ----------
     n_factors
         By default, as many as stand above the Marchenko-Pastur edge: at least 1 and at most 30.
+
+    Examples
+    --------
+    >>> returns, groups = er.simulate(30, 300, ragged=False)
+    >>> model = er.OrthogonalFactors(n_factors=3).fit(returns)
+    >>> model.loadings.shape, np.allclose(model.factor_covariance, np.eye(3))
+    ((30, 3), True)
     """
 
     n_factors: int | None = None

@@ -33,7 +33,16 @@ class _Spectral(Estimator):
 
 @dataclass(frozen=True)
 class Sample(_Spectral):
-    """The sample covariance, over T - 1. It is singular unless there are more dates than assets."""
+    """The sample covariance, over T - 1. It is singular unless there are more dates than assets.
+
+    ``fit`` returns a `RiskModel`, whose covariance is per period.
+
+    Examples
+    --------
+    >>> returns, groups = er.simulate(30, 300, ragged=False)
+    >>> np.allclose(er.Sample().fit(returns).covariance(), returns.cov())
+    True
+    """
 
     def _variances(self, eigenvalues: Floats, data: Standardised) -> tuple[Floats, float]:
         return eigenvalues, 0.0
@@ -44,6 +53,14 @@ class LedoitWolf(_Spectral):
     """Linear shrinkage toward a multiple of the identity (Ledoit and Wolf, 2004).
 
     Variances divide by T - 1, so the matrix is scikit-learn's times T / (T - 1).
+    ``fit`` returns a `RiskModel`, whose covariance is per period.
+
+    Examples
+    --------
+    >>> returns, groups = er.simulate(30, 300, ragged=False)
+    >>> shrunk = er.LedoitWolf().fit(returns).covariance()
+    >>> bool(np.linalg.cond(shrunk) < np.linalg.cond(returns.cov()))
+    True
     """
 
     def _variances(self, eigenvalues: Floats, data: Standardised) -> tuple[Floats, float]:
@@ -57,6 +74,13 @@ class NonlinearShrinkage(_Spectral):
     """Quadratic-inverse shrinkage of each eigenvalue (Ledoit and Wolf, 2022).
 
     With more assets than dates, no direction gets less variance than those that the sample does not span.
+    ``fit`` returns a `RiskModel`, whose covariance is per period.
+
+    Examples
+    --------
+    >>> returns, _ = er.simulate(100, 60, ragged=False)
+    >>> int(np.linalg.matrix_rank(er.NonlinearShrinkage().fit(returns).covariance()))
+    100
     """
 
     def _variances(self, eigenvalues: Floats, data: Standardised) -> tuple[Floats, float]:

@@ -28,6 +28,13 @@ class TheoryImplied(Estimator):
 
     The result is always positive definite. Without groups, it clusters the assets first. It works on an
     assets x assets matrix, so it suits a few thousand assets at most.
+    ``fit`` returns a `RiskModel`, whose covariance is per period, with the sample's variances.
+
+    Examples
+    --------
+    >>> returns, groups = er.simulate(30, 300, ragged=False)
+    >>> np.allclose(np.diag(er.TheoryImplied().fit(returns, groups).covariance()), returns.var())
+    True
     """
 
     uses_groups: ClassVar[bool] = True

@@ -30,7 +30,7 @@ class LookThrough:
 
     @cached_property
     def is_mix(self) -> Flags:
-        return np.diff(self.weights.indptr) > 0
+        return np.asarray(np.diff(self.weights.indptr) > 0)
 
     @cached_property
     def diagonal(self) -> Floats:

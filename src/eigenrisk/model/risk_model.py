@@ -37,11 +37,29 @@ FACTORS_SHOWN = 8
 class RiskModel(ModelParts, Displayed):
     """A forecast of the covariance ``loadings @ factor_covariance @ loadings.T + remainder``, per period.
 
-    Labelled tables are built on request, and changing one does not change the model.
+    Labelled tables are built on request, and changing one does not change the model. Matrices and variances are per
+    period, and volatilities are annualised decimals. ``factors`` is the factors' names, and ``estimator`` and
+    ``settings`` say what fitted it.
+
+    Examples
+    --------
+    >>> model = er.fit(*er.simulate(30, 300, ragged=False))
+    >>> model.covariance().shape, model.periods_per_year
+    ((30, 30), 252)
+    >>> model.as_of == model.factor_returns.index[-1]
+    True
+    >>> model.factor_table.loc["Market", "role"]
+    'market'
+    >>> common = model.loadings @ model.factor_covariance @ model.loadings.T
+    >>> np.allclose(np.diag(common) + model.specific_variance, model.volatilities**2 / 252)
+    True
+    >>> model.residuals.shape, model.groups.shape[0], model.funds
+    ((300, 30), 30, {})
     """
 
     @property
     def assets(self) -> pd.Index:
+        """The names, in the order of every table and array."""
         return self.history.assets
 
     @property
@@ -66,6 +84,7 @@ class RiskModel(ModelParts, Displayed):
 
     @property
     def periods_per_year(self) -> float:
+        """The rows in a year, by which variances are annualised."""
         return self.history.periods_per_year
 
     @property
@@ -81,25 +100,26 @@ class RiskModel(ModelParts, Displayed):
 
     @property
     def loadings(self) -> pd.DataFrame:
-        """Assets x factors."""
+        """Assets x factors: each asset's return for a return of one in the factor."""
         self._require_room(len(self.assets), "loadings")
         loadings = np.hstack([self.structure.core_loadings, self.structure.local_loadings.toarray()])
         return pd.DataFrame(loadings, self.assets, self.factors, copy=False)
 
     @property
     def factor_covariance(self) -> pd.DataFrame:
+        """Factors x factors, per period."""
         self._require_room(len(self.factors), "factor covariance")
         matrix = bordered(self.structure.core_covariance, self.structure.local_variances)
         return pd.DataFrame(matrix, self.factors, self.factors, copy=False)
 
     @property
     def specific_variance(self) -> pd.Series:
-        """The variance that the factors leave: the remainder's diagonal."""
+        """By asset, the variance per period that the factors leave: the remainder's diagonal."""
         return pd.Series(self.structure.remainder.diagonal, self.assets, name="specific_variance")
 
     @property
     def volatilities(self) -> pd.Series:
-        """Each asset's annualised volatility."""
+        """Each asset's annualised volatility, as a decimal."""
         return pd.Series(np.sqrt(self.structure.diagonal * self.periods_per_year), self.assets, name="volatility")
 
     @property
@@ -122,6 +142,7 @@ class RiskModel(ModelParts, Displayed):
 
     @property
     def title(self) -> str:
+        """One line on the estimator, the sizes and the dates."""
         return (
             f"{self.estimator} model of {counted(len(self.assets), 'asset')} "
             f"with {counted(len(self.factors), 'factor')}, from {counted(len(self.history.dates), 'date')} "
@@ -129,7 +150,14 @@ class RiskModel(ModelParts, Displayed):
         )
 
     def summary(self) -> pd.DataFrame:
-        """The factors that carry risk, largest first, with their mean share of an asset's variance."""
+        """The factors that carry risk, largest first, with their mean share of an asset's variance, as a fraction.
+
+        Examples
+        --------
+        >>> model = er.fit(*er.simulate(30, 300, ragged=False))
+        >>> model.summary().index[0]
+        'Market'
+        """
         structure = self.structure
         precision = 1 / (structure.diagonal * len(self.assets))
         core = precision @ structure.core_loadings**2 * structure.core_covariance.diagonal()
@@ -138,7 +166,15 @@ class RiskModel(ModelParts, Displayed):
         return shares[shares > 0].sort_values(ascending=False, kind="stable").to_frame("share of variance")
 
     def factor_paths(self, volatility: float = 0.1) -> pd.DataFrame:
-        """Dates x factors: the value of 1 in each factor's portfolio, held at this annual ``volatility``."""
+        """Dates x factors: the value of 1 in each factor's portfolio, held at this annual ``volatility``.
+
+        Examples
+        --------
+        >>> model = er.fit(*er.simulate(30, 300, ragged=False))
+        >>> paths = model.factor_paths(0.2)
+        >>> print(f"{paths.Market.pct_change().std() * 252**0.5:.2f}")
+        0.20
+        """
         if not 0 < volatility < np.inf:
             raise SettingError(f"volatility must be a positive decimal such as 0.1, not {volatility!r}.")
         spread = self.scores.std(axis=0, ddof=1) * np.sqrt(self.periods_per_year)
@@ -146,16 +182,38 @@ class RiskModel(ModelParts, Displayed):
         return pd.DataFrame(value_paths(returns, self.history.additive), self.history.dates, self.factors)
 
     def covariance(self) -> pd.DataFrame:
-        """Assets x assets, per period."""
+        """Assets x assets, per period. Times ``periods_per_year`` it is annual.
+
+        Examples
+        --------
+        >>> model = er.fit(*er.simulate(30, 300, ragged=False))
+        >>> np.allclose(np.diag(model.covariance()) * 252, model.volatilities**2)
+        True
+        """
         return pd.DataFrame(self.structure.dense(), self.assets, self.assets, copy=False)
 
     def correlation(self) -> pd.DataFrame:
+        """Assets x assets, between -1 and 1.
+
+        Examples
+        --------
+        >>> model = er.fit(*er.simulate(30, 300, ragged=False))
+        >>> float(model.correlation().iloc[0, 0])
+        1.0
+        """
         matrix = np.clip(self.structure.correlation().dense(), -1, 1)
         np.fill_diagonal(matrix, 1)
         return pd.DataFrame(matrix, self.assets, self.assets, copy=False)
 
     def components(self, n_components: int | None = None) -> Components:
-        """The components of the model's own correlation matrix."""
+        """The components of the model's own correlation matrix: all, or the largest ``n_components``.
+
+        Examples
+        --------
+        >>> model = er.fit(*er.simulate(30, 300, ragged=False))
+        >>> model.components(3).vectors.shape
+        (30, 3)
+        """
         if n_components is not None:
             require_count("n_components", n_components)
         pairs = spectrum(self.structure.correlation(), n_components)
@@ -168,12 +226,27 @@ class RiskModel(ModelParts, Displayed):
         return Components(pairs, count, len(self.assets), scale, self.history, self.hierarchy, homes, notes)
 
     def volatility(self, weights: ByAsset) -> float:
-        """The annualised volatility of a portfolio: a Series or dict of fractions, by asset."""
+        """The annualised volatility of a portfolio: a Series or dict of fractions, by asset. It is a decimal.
+
+        Examples
+        --------
+        >>> model = er.fit(*er.simulate(30, 300, ragged=False))
+        >>> name = model.assets[0]
+        >>> bool(np.isclose(model.volatility({name: 0.5}), model.volatilities[name] / 2))
+        True
+        """
         vector = weight_vector(weights, self.assets, fractions=not self.history.additive)
         return float(np.sqrt(self.structure.variance(vector) * self.periods_per_year))
 
     def subset(self, assets: Iterable[Hashable]) -> Self:
-        """The same model of fewer assets, in the order given."""
+        """The same model of fewer assets, in the order given. Their covariance does not change.
+
+        Examples
+        --------
+        >>> model = er.fit(*er.simulate(30, 300, ragged=False))
+        >>> np.allclose(model.subset(model.assets[:5]).covariance(), model.covariance().iloc[:5, :5])
+        True
+        """
         names = pd.Index([assets] if isinstance(assets, str) else list(assets))
         keep = match_names(names, self.assets)
         if (keep < 0).any():
@@ -188,15 +261,40 @@ class RiskModel(ModelParts, Displayed):
         return replace(self, structure=self.structure.subset(keep), history=history, hierarchy=hierarchy)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the whole model to one zip file, which ``eigenrisk.load`` reads back."""
+        """Write the whole model to one zip file, which ``eigenrisk.load`` reads back.
+
+        Examples
+        --------
+        >>> model = er.fit(*er.simulate(30, 300, ragged=False))
+        >>> model.save("model.zip")
+        >>> er.load("model.zip").assets.equals(model.assets)
+        True
+        """
         storage.save(self, path)
 
     def to_csv(self, folder: str | PathLike[str]) -> None:
-        """Write the model's tables as CSV files in ``folder``."""
+        """Write the model's tables as CSV files in ``folder``, all or none, and never over an edited file.
+
+        Examples
+        --------
+        >>> model = er.fit(*er.simulate(30, 300, ragged=False))
+        >>> model.to_csv("tables")
+        >>> pd.read_csv("tables/loadings.csv").columns.tolist()
+        ['asset', 'factor', 'loading']
+        """
         export_csv(self, folder)
 
     def solve(self, x: Floats) -> Floats:
-        """``inverse(covariance) @ x`` for an array in the order of ``assets``; a singular model is explained."""
+        """``inverse(covariance) @ x`` for an array in the order of ``assets``; a singular model is explained.
+
+        The covariance is per period, and no assets x assets matrix is formed for a large model.
+
+        Examples
+        --------
+        >>> model = er.fit(*er.simulate(30, 300, ragged=False))
+        >>> np.allclose(model.covariance() @ model.solve(np.ones(30)), 1)
+        True
+        """
         with self.explaining_singularity():
             return self.structure.solve(x)
 
@@ -235,7 +333,17 @@ class RiskModel(ModelParts, Displayed):
 
 
 def load(path: str | PathLike[str]) -> RiskModel:
-    """Read a model that ``model.save`` or ``eigenrisk fit`` wrote. Nothing in the file is ever run."""
+    """The `RiskModel` that ``model.save`` or ``eigenrisk fit`` wrote, bit for bit. Nothing in the file is ever run.
+
+    Raises ``DataError`` for a file that is damaged, edited, of another kind or of a newer format.
+
+    Examples
+    --------
+    >>> model = er.fit(*er.simulate(30, 300, ragged=False))
+    >>> model.save("model.zip")
+    >>> er.load("model.zip").covariance().equals(model.covariance())
+    True
+    """
     return RiskModel(**vars(storage.read(path)))
 
 

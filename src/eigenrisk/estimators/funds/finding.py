@@ -86,7 +86,7 @@ class _Search:
         slopes = np.eye(len(gram)) - precision / precision.diagonal()[:, None]
         short = np.maximum(-slopes, 0).sum(axis=1) / (np.abs(slopes).sum(axis=1) + 1e-12)
         close = np.flatnonzero((precision.diagonal() > 100) & (short < 0.3))
-        return columns[close[np.argsort(short[close])]]
+        return np.asarray(columns[close[np.argsort(short[close])]])
 
     def among(self, suspects: Integers) -> tuple[dict[int, tuple[Regression, Mix]], int]:
         """The funds, and the rank of the last suspect that others explain at all well."""

@@ -54,7 +54,7 @@ class Past:
         held = np.flatnonzero(weights)
         values, sizes = self.panel.values[:, held], np.abs(weights[held])
         if not self._gappy[held].any():
-            return values @ weights[held]
+            return np.asarray(values @ weights[held])
         present, values = ~np.isnan(values), np.nan_to_num(values)
         gross = present @ sizes
         typical = values @ sizes / np.where(gross > 0, gross, np.nan)

@@ -9,7 +9,7 @@ from scipy import sparse
 from eigenrisk.estimators.funds.fund import Fund, Past
 from eigenrisk.findings import Note, counted
 from eigenrisk.hierarchy.levels import Hierarchy
-from eigenrisk.linalg.arrays import Floats, Integers
+from eigenrisk.linalg.arrays import Integers
 from eigenrisk.linalg.blocks import BlockDiagonal
 from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.linalg.look_through import holdings
@@ -43,7 +43,7 @@ def _measured(funds: Sequence[Fund], past: Past) -> sparse.csr_array:
     residuals = np.reshape(list(measured.values()), (len(measured), len(past.panel.dates)))
     known, residuals = ~np.isnan(residuals), np.nan_to_num(residuals)
     slow, fast = past.slow, past.fast
-    variances: Floats = sum(residuals**2 @ each / np.maximum(known @ each, 1e-300) for each in (slow, fast)) / 2
+    variances = np.mean([residuals**2 @ each / np.maximum(known @ each, 1e-300) for each in (slow, fast)], axis=0)
     unit = residuals * np.sqrt(slow)
     unit /= np.maximum(np.linalg.norm(unit, axis=1, keepdims=True), 1e-300)
     correlation = unit @ unit.T / (1 + len(measured) * (slow @ slow) / slow.sum() ** 2)

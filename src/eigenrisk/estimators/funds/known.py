@@ -72,7 +72,7 @@ def _members_first(books: dict[int, Book], assets: pd.Index) -> list[int]:
 
 def _fund(past: Past, column: int, book: Book, plain: Flags) -> tuple[Fund, list[Note]]:
     name, rows = past.panel.assets[column], past.rows_of(np.array([column]))[:, 0]
-    measured, weights, outside = rows.sum() >= FEWEST_ROWS, book.weights, book.uncovered
+    measured, weights, outside = int(rows.sum()) >= FEWEST_ROWS, book.weights, book.uncovered
     _require_members(book, past.panel.assets, name, measured)
     total = weights.sum() + outside.sum()
     if abs(total - 1) < _ROUNDING and not past.panel.additive:

@@ -16,8 +16,8 @@ _MOST_ROUNDS, _FOLDS = 16, 4
 _RIDGE, _EXACT, _DUST = 1e-10, 1e-12, 1e-6
 _LEAST_FREE = 0.05
 """Of one less a date's leverage, by which its residual is divided."""
-_NEAR, _MOST_RISE = 0.25, {True: 10, False: 1.25}
-"""By how much the residual variance may rise for the expected total, by whether the free total is near it."""
+_NEAR, _CLOSE, _MOST_RISE = 0.25, 0.1, 10
+"""The expected total may raise the residual variance this much, if the free total is near or its own fit is close."""
 
 
 class Mix(NamedTuple):
@@ -91,8 +91,8 @@ class Regression:
         """
         free = self.solved(start)
         bound = self.solved(free.members, total) if total > 0 else free
-        near = abs(free.weights.sum() + free.spread - total) < _NEAR * total
-        mix = bound if bound.unexplained <= _MOST_RISE[bool(near)] * free.unexplained + 1e-8 else free
+        plausible = abs(free.weights.sum() + free.spread - total) < _NEAR * total or bound.unexplained < _CLOSE
+        mix = bound if bound.unexplained <= (_MOST_RISE if plausible else 1) * free.unexplained + 1e-8 else free
         return self._validated(mix) if mix.crowded else mix
 
     def by_column(self, mix: Mix) -> Floats:
@@ -156,4 +156,4 @@ def _least_squares(design: Floats, target: Floats, total: float | None) -> Float
 def _lower(design: Floats) -> Floats:
     gram = design.T @ design
     np.fill_diagonal(gram, gram.diagonal() * (1 + _RIDGE) + 1e-300)
-    return np.linalg.cholesky(gram)
+    return np.asarray(np.linalg.cholesky(gram))
