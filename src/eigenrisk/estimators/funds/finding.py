@@ -40,7 +40,7 @@ def find_funds(past: Past, structure: FactorCovariance, scores: Floats) -> list[
     if past.panel.additive or structure.size < 3 or len(scores) < _FEWEST_ROWS:
         return []
     search = _Search(past, structure, scores[:, : structure.n_core])
-    suspects, count = search.suspects(), min(8 + structure.size // 200, _MOST_SUSPECTS)
+    suspects, count = search.suspects(), min(8 + structure.size // 40, _MOST_SUSPECTS)
     while True:
         found, deepest = search.among(suspects[:count])
         if count >= len(suspects) or 2 * deepest < count:

@@ -103,7 +103,7 @@ class Regression:
     def _validated(self, mix: Mix) -> Mix:
         """A search cut short has picked its members by luck too, which only dates that it never saw can show."""
         residuals, folds = mix.residuals.copy(), np.arange(len(self.rows)) % _FOLDS
-        beyond_luck = mix.members[mix.weights > 0.01 * mix.weights.sum()]
+        beyond_luck = mix.members[mix.weights > 0.025 * mix.weights.sum()]
         for fold in range(_FOLDS):
             rest = replace(self, rows=self.rows & (folds != fold))
             other, unseen = rest.solved(beyond_luck), self.rows & (folds == fold)
