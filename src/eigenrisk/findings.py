@@ -31,7 +31,7 @@ FAULTS = {
     "dropped_rows": ("start of dates without a row", "skipped, as the returns that follow have one period's size"),
     "gap_before_start": ("move across a gap that began before the start", "left out"),
     "duplicate": ("duplicate series", "kept; exclude (--exclude) leaves it out"),
-    "index": ("likely index among its members", "kept; exclude (--exclude) leaves it out"),
+    "index": ("likely index among its members", "kept; the default model looks through a fund"),
     "no_returns": ("no returns", "left out of models"),
     "constant": ("constant series", "left out of models"),
     "short_history": ("history too short", "left out of models"),

@@ -137,7 +137,9 @@ def test_factors_keep_their_names_and_signs(market):
     returns, groups = market
     earlier = er.fit(returns.iloc[:-21], groups)
     flipped = earlier.structure.rescaled_factors(np.full(len(earlier.factors), -1.0))
-    renamed = type(earlier)(**{**vars(earlier), "structure": flipped, "factors": "Old " + earlier.factors})
+    renamed = type(earlier)(
+        **{**vars(earlier), "structure": flipped, "scores": -earlier.scores, "factors": "Old " + earlier.factors}
+    )
     fresh, model = er.fit(returns, groups), er.fit(returns, groups, previous=renamed)
     kept = model.factors[model.factors.str.startswith("Old ")]
     assert len(kept) > 0.7 * len(model.factors)

@@ -194,7 +194,7 @@ def test_the_common_beta_lifts_the_least_variance_and_spares_outsiders(rng):
     betas = np.r_[0, rng.uniform(0.4, 1.6, N - 1)][:, None]
     before = FactorCovariance.of(betas, np.eye(1), BlockDiagonal(np.ones(N)))
     members = np.arange(N) > 0
-    after = calibration.with_common_beta(before, members, 2, False, CONSTANTS).dense()
+    after = calibration.with_common_beta(before, members * 1.0, 2, False, CONSTANTS)[0].dense()
 
     def least(matrix):
         return 1 / np.linalg.inv(matrix[1:, 1:]).sum()

@@ -74,7 +74,7 @@ def _refit(plan: Plan, step: Step, names: tuple[str, ...], current: dict[str, Fl
     for name in names:
         held = current[name][columns] if name in current else None
         try:
-            model = _fitted(plan.estimators[name], evidence)
+            model = _fitted(plan.estimators[name], evidence).for_horizon(plan.schedule.horizon(past.periods_per_year))
             weights = plan.mandate.choose(model, past, risk_free, followed, held)
             score = trial.score(model, weights if followed is None else weights - followed)
             outcomes[name] = Outcome(weights, score, None, model.notes)

@@ -13,6 +13,7 @@ from eigenrisk.findings import counted
 from eigenrisk.linalg.arrays import Integers
 
 CALENDARS = {"week": "W", "month": "M", "quarter": "Q", "year": "Y"}
+_A_YEAR = {"week": 52, "month": 12, "quarter": 4, "year": 1}
 _FEWEST_FITTED, _FEWEST_TESTED = 3, 3
 _FEWEST_QUOTED = 32
 """A window over weekly or monthly rows among daily ones reaches back for this many, so that its assets stay usable."""
@@ -44,6 +45,11 @@ class Schedule:
             require_choice("hold, if not a number of rows,", self.hold, CALENDARS)
         else:
             require_count("hold", self.hold)
+
+    def horizon(self, periods_per_year: float) -> int:
+        """The rows from a fit to the end of its holding period, as known on its date."""
+        held = round(periods_per_year / _A_YEAR[self.hold]) if isinstance(self.hold, str) else self.hold
+        return self.lag + max(held, 1)
 
     def cuts(self, dates: pd.Index, earliest: int = 0, quoted: Quoted | None = None) -> Integers:
         """The first row that each fit does not see, from row ``earliest`` on. Each follows a ``quoted`` row."""

@@ -11,7 +11,6 @@ from eigenrisk.cli.options import AS_FOUND, Groups, Json, Prices, Reading, group
 from eigenrisk.cli.output import print_json, print_line, print_notes
 from eigenrisk.cli.overwriting import require_not_an_input
 from eigenrisk.display import progress_bar
-from eigenrisk.errors import SettingError
 from eigenrisk.estimators.catalogue import setting_value
 from eigenrisk.portfolio.proxies import Uncovered
 from eigenrisk.reporting.page import Report, report

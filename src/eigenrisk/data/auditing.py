@@ -1,6 +1,5 @@
 """What is wrong or suspicious in a frame of returns, and what is done about it."""
 
-from eigenrisk.data.spans import overdue
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,6 +10,7 @@ from eigenrisk.data.duplicates import copies, indices
 from eigenrisk.data.examination import examine
 from eigenrisk.data.jumps import kept_jumps
 from eigenrisk.data.panel import UNDATED, Panel, Returns
+from eigenrisk.data.spans import overdue
 from eigenrisk.data.staleness import stale_spells
 from eigenrisk.data.universe import delisted_rows, least_rows, never_varying, stale_quotes
 from eigenrisk.findings import Finding, counted, day

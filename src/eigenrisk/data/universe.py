@@ -1,11 +1,11 @@
 """Which assets have a history that can be modelled. Each one left out is named in a note."""
 
-from eigenrisk.data.spans import overdue
 from dataclasses import replace
 
 import numpy as np
 
 from eigenrisk.data.panel import Panel, counts_of
+from eigenrisk.data.spans import overdue
 from eigenrisk.errors import DataError
 from eigenrisk.findings import Note
 from eigenrisk.linalg.arrays import Flags, Floats, Integers

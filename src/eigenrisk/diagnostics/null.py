@@ -26,19 +26,20 @@ def simulations(
     shocks /= np.sqrt(np.mean(shocks**2, axis=1, where=seen, keepdims=True))
     dispersion = np.sqrt(np.sum(shocks**2, axis=0, where=seen) / np.maximum(seen.sum(axis=0), 1))
     shocks = np.where(seen, shocks, dispersion)
-    roots = [(members, _symmetric_root(block)) for members, block in model.remainder.blocks]
-    scale = np.sqrt(np.maximum(model.remainder.diagonal, 0))
+    roots = [(members, _symmetric_root(block)) for members, block in model.remainder.own.blocks]
+    scale = np.sqrt(np.maximum(model.remainder.own.diagonal, 0))
     for members, _ in roots:
         scale[members] = 1
     shocks *= scale[:, None]
     core = model.core_root * positive_signs(model.core_root, range(model.size))  # a solver's signs follow column order
     gappy, missing = np.flatnonzero((covered > 1).any(axis=0)), np.nonzero(~seen)
     rows, places = np.nonzero(covered[:, gappy] > 1)
-    starts, history, part = rows - covered[rows, gappy[places]], np.empty_like(shocks), np.empty_like(shocks)
+    starts, history, part = (rows - covered[rows, gappy[places]]).clip(0), np.empty_like(shocks), np.empty_like(shocks)
     while True:
         np.multiply(shocks, 2 * rng.integers(0, 2, shocks.shape, dtype=np.int8) - 1, out=history)
         for members, root in roots:
             history[members] = root @ history[members]
+        history = model.remainder.mixed(history)
         history += np.matmul(core, rng.standard_normal((core.shape[1], n_periods)) * dispersion, out=part)
         if count := len(model.local_variances):
             history += model.local_root @ (rng.standard_normal((count, n_periods)) * dispersion)

@@ -1,8 +1,10 @@
 """Names and signs for statistical factors, steady from one fit to the next."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from eigenrisk.components.labels import label_components
@@ -12,11 +14,15 @@ from eigenrisk.estimators.base import Estimate, Evidence
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.linalg.eigen import positive_signs
+from eigenrisk.model.factors import Role
+from eigenrisk.model.risk_model import RiskModel
 
 _MOST_LABELLED = 40
 """Later eigenvectors are noise, and go by their rank."""
 _SAME_FACTOR = 0.7
 """The cosine from which two fits' factors can count as one."""
+_SAME_RETURNS, _FEWEST_SHARED_DATES = 0.7, 20
+"""Their returns must be as alike, on the dates that both have."""
 
 
 def names_and_signs(vectors: Floats, evidence: Evidence, *, long: bool = False) -> tuple[list[str], Floats]:
@@ -45,14 +51,36 @@ def continued(estimate: Estimate, evidence: Evidence) -> Estimate:
     rows = previous.assets.get_indexer(evidence.panel.assets)
     shared = np.flatnonzero(rows >= 0)
     names, signs, earlier_names = list(estimate.factors), np.ones(structure.n_factors), previous.factors.tolist()
-    inherited = np.zeros(len(names), dtype=bool)
+    # A market or a style is the same factor by definition, however its members change.
+    fixed = np.resize(np.isin(np.asarray(estimate.roles, dtype=str), [Role.MARKET, Role.STYLE]), len(names))
+    inherited, alike = fixed.copy(), _score_correlations(estimate, evidence, previous)
     for new, old, sign in _matches(structure.subset(shared), previous.structure.subset(rows[shared])):
-        names[new], signs[new], inherited[new] = earlier_names[old], sign, True
-    # Inherited names go first, so that it is a newcomer that gets a number after a repeated name.
-    order = np.argsort(~inherited, stable=True).tolist()
-    for column, name in zip(order, distinct([names[column] for column in order]), strict=True):
+        styles = previous.roles[old] == Role.STYLE or (estimate.roles and estimate.roles[new] == Role.STYLE)
+        if not styles and not sign * alike(new, old) < _SAME_RETURNS:
+            names[new], signs[new], inherited[new] = earlier_names[old], sign, True
+    # A newcomer must not pass for an earlier factor, so it gets a number after any name that was in use.
+    kept, newcomers = np.flatnonzero(inherited).tolist(), np.flatnonzero(~inherited).tolist()
+    in_use = distinct([names[column] for column in kept])
+    retired = [name for name, role in zip(earlier_names, previous.roles, strict=True) if role != Role.CALIBRATION]
+    taken = list(dict.fromkeys([*in_use, *retired]))
+    fresh = distinct([*taken, *(names[column] for column in newcomers)])[len(taken) :]
+    for column, name in zip(kept + newcomers, in_use + fresh, strict=True):
         names[column] = name
     return replace(estimate, structure=structure.rescaled_factors(signs), factors=names, scores=estimate.scores * signs)
+
+
+def _score_correlations(estimate: Estimate, evidence: Evidence, previous: RiskModel) -> Callable[[int, int], float]:
+    """Of a new factor's returns with an earlier one's. NaN where they share too few dates, or one has none."""
+    dated = (
+        isinstance(evidence.panel.dates, pd.DatetimeIndex)
+        and evidence.panel.dates.dtype.kind == previous.history.dates.dtype.kind
+    )
+    rows = previous.history.dates.get_indexer(evidence.panel.dates) if dated else np.full(len(estimate.scores), -1)
+    if (rows >= 0).sum() < _FEWEST_SHARED_DATES:
+        return lambda new, old: np.nan
+    sides = (estimate.scores[rows >= 0], previous.scores[rows[rows >= 0]])
+    one, other = ((side - side.mean(axis=0)) / np.where(side.any(axis=0), side.std(axis=0), np.nan) for side in sides)
+    return lambda new, old: float(one[:, new] @ other[:, old]) / len(one)
 
 
 def _matches(new: FactorCovariance, old: FactorCovariance) -> list[tuple[int, int, float]]:

@@ -15,6 +15,7 @@ from eigenrisk.model.factors import NamedFactors
 from eigenrisk.model.risk_model import RiskModel, require_model
 from eigenrisk.optimization.bounds import Bounds
 from eigenrisk.optimization.constraints import Constraints, checked
+from eigenrisk.optimization.free_hedges import without_free_hedges
 from eigenrisk.optimization.problem import Problem, solve
 from eigenrisk.portfolio.proxies import Uncovered, cover
 
@@ -105,7 +106,7 @@ def optimal_weights(
     model: RiskModel, bounds: Bounds, benchmark: Floats | None = None, expected_returns: Floats | None = None
 ) -> Floats:
     with model.explaining_singularity():
-        return solve(Problem(model.structure, bounds, benchmark, expected_returns))
+        return solve(without_free_hedges(Problem(model.structure, bounds, benchmark, expected_returns)))
 
 
 def _expected_returns(expected_returns: ByAsset, assets: pd.Index) -> Floats:

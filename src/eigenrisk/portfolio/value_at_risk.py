@@ -17,6 +17,8 @@ _DEGREES = 1 / np.linspace(0.01, 0.33, 17)
 """Student's t distributions to weigh up, from almost normal to the fattest whose variance is steady enough to use."""
 _HALF_LIFE, _LEAST_HALF_LIFE = 1 / 8, 12
 """Of the volatility that is divided out of the history: in years, and in rows."""
+_TO_NORMAL = 0.25
+"""The power of the horizon by which tails thin. Clusters of volatility make it slower than for independent days."""
 _MOST_DEVIATIONS = 10
 """One return counts for no more than this many volatilities, lest a single jump set the whole shape."""
 
@@ -41,9 +43,15 @@ def tail_risk(
         data = model.standardised
         history = data.quoted.per_period(data.portfolio_returns(weights)[data.quoted.rows])
         [multiples] = tail_multiples(history, model.periods_per_year, [level])
-    losses = np.multiply(multiples, np.sqrt(model.structure.variance(weights) * horizon))
-    if not model.history.additive and (weights >= 0).all():
-        losses = np.minimum(losses, weights.sum())
+    normal, variance = np.array(normal_multiples(level)), model.for_horizon(horizon).structure.variance(weights)
+    losses = (normal + (multiples - normal) * horizon**-_TO_NORMAL) * np.sqrt(variance * horizon)
+    if not model.history.additive:
+        long_only = bool((weights >= 0).all() and weights.any())
+        capital = weights.sum() if long_only else 1.0
+        # Compounding: each period loses its share of what is left, and a mean of zero has its median below zero.
+        each = (losses + variance * (horizon - 1) / 2 / capital) / capital / horizon
+        compounded = capital * (1 - np.maximum(1 - each, 0) ** horizon)
+        losses = compounded if long_only else losses if horizon == 1 else np.where(each < 1, compounded, losses)
     return TailRisk(*losses.tolist())
 
 

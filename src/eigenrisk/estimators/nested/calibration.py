@@ -85,13 +85,18 @@ def variance_ratio(cleaned: Cleaned, found: Leading, members: Flags, constants: 
             portfolio = np.zeros(len(z))
             portfolio[held] = _least_risk(root, specific[held], 1 / cleaned.scale[held]) / cleaned.scale[held]
             surprises.append(portfolio @ cleaned.returns[:, stop : stop + hold] / np.sqrt(portfolio.sum()))
-    if not surprises:
+    squared = np.concatenate([np.zeros(0), *surprises]) ** 2
+    if not squared.any():
         return 1.0
-    squared = np.concatenate(surprises) ** 2
     places = (np.arange(hold) + 0.5) / hold
-    taper = np.tile(np.minimum(np.minimum(places, 1 - places) / constants.replay_taper, 1), len(surprises))
+    taper = np.tile(np.minimum(np.minimum(places, 1 - places) / constants.replay_taper, 1), len(surprises)) * (
+        squared > 0
+    )  # zero in a hole
     return max(
-        float(np.average(np.minimum(squared, constants.surprise_limit * np.median(squared)), weights=taper)), 1.0
+        float(
+            np.average(np.minimum(squared, constants.surprise_limit * np.median(squared[squared > 0])), weights=taper)
+        ),
+        1.0,
     )
 
 

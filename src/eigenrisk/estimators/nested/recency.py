@@ -24,19 +24,15 @@ class Recency:
     slow: Floats
     fast: Floats
     fast_share: float
-    even: bool = True
-    """False where some rows have no returns, and so no weight."""
+    quoted: Quoted | None = None
+    """Where some rows have no returns, and so no weight: the others."""
 
     @classmethod
     def of(
         cls, n_periods: int, periods_per_year: float, slow_months: float, fast_months: float, constants: Constants
     ) -> Self:
-        age = np.arange(n_periods)[::-1]
-
-        def decay(months: float, least_rows: float) -> Floats:
-            return normalised(np.maximum(0.5 ** (age / max(months * periods_per_year / 12, least_rows)), _LEAST_WEIGHT))
-
-        slow, fast = decay(slow_months, constants.least_slow_rows), decay(fast_months, constants.least_fast_rows)
+        slow = _decay(n_periods, max(slow_months * periods_per_year / 12, constants.least_slow_rows))
+        fast = _decay(n_periods, max(fast_months * periods_per_year / 12, constants.least_fast_rows))
         return cls(slow, fast if constants.follows_fast_weights else slow, constants.fast_share)
 
     @property
@@ -50,7 +46,7 @@ class Recency:
 
     def until(self, stop: int) -> Self:
         """The weights as they stood before row ``stop``."""
-        rows = slice(-stop, None) if self.even else slice(stop)
+        rows = slice(-stop, None) if self.quoted is None else slice(stop)
         return replace(self, slow=normalised(self.slow[rows]), fast=normalised(self.fast[rows]))
 
     def on(self, quoted: Quoted) -> Self:
@@ -60,12 +56,21 @@ class Recency:
         """
         if len(quoted.rows) == len(self.slow):
             return self
-        counts = np.sqrt(quoted.weights)
-        ages = (counts[::-1].cumsum()[::-1] - counts).astype(np.intp)
+        return replace(self, slow=_placed(self.slow, quoted), fast=_placed(self.fast, quoted), quoted=quoted)
 
-        def moved(weights: Floats) -> Floats:
-            placed = np.full(len(weights), _LEAST_WEIGHT)
-            placed[quoted.rows] = weights[-1 - ages] * counts
-            return normalised(placed)
+    def decay(self, half_life: float) -> Floats:
+        """Further weights on the same rows."""
+        weights = _decay(len(self.slow), half_life)
+        return weights if self.quoted is None else _placed(weights, self.quoted)
 
-        return replace(self, slow=moved(self.slow), fast=moved(self.fast), even=False)
+
+def _decay(n_periods: int, half_life: float) -> Floats:
+    return normalised(np.maximum(0.5 ** (np.arange(n_periods)[::-1] / half_life), _LEAST_WEIGHT))
+
+
+def _placed(weights: Floats, quoted: Quoted) -> Floats:
+    counts = np.sqrt(quoted.weights)
+    ages = (counts[::-1].cumsum()[::-1] - counts).astype(np.intp)
+    placed = np.full(len(weights), _LEAST_WEIGHT)
+    placed[quoted.rows] = weights[-1 - ages] * counts
+    return normalised(placed)

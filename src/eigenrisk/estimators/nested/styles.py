@@ -64,7 +64,7 @@ def measure_styles(cleaned: Cleaned, members: Flags, periods_per_year: float, co
     portfolios = np.linalg.solve(scores @ scores.mT + 1e-6 * n_assets * np.eye(len(STYLES)), scores)
     held = cleaned.z[:, n_periods - (len(ends) - 1) * month :].reshape(n_assets, -1, month).transpose(1, 0, 2)
     returns = np.hstack(list(portfolios[:-1] * cleaned.scale @ held))
-    weights = normalised(0.5 ** (np.arange(returns.shape[1])[::-1] / (constants.style_half_life_months * month)))
+    weights = normalised(cleaned.recency.decay(constants.style_half_life_months * month)[-returns.shape[1] :])
     return Styles(scores[-1].T, portfolios[-1].T, constants.style_inflation * returns**2 @ weights)
 
 

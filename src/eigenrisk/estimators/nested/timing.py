@@ -5,7 +5,6 @@ import numpy as np
 from eigenrisk.estimators.nested.cleaning import Cleaned
 from eigenrisk.estimators.nested.constants import Constants
 from eigenrisk.estimators.nested.loadings import Loadings
-from eigenrisk.estimators.nested.recency import normalised
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.model.term_structure import TermStructure
 
@@ -29,10 +28,11 @@ def term_structure(
     recency, market = cleaned.recency, found.strong.series[0]
     rises, squares = np.sign(market * found.strong.loadings[:, 0].sum()), market**2
     # With rows of weeks or months, one of them is too noisy to follow closely.
-    daily, fast_rows = periods_per_year >= 200, constants.least_fast_rows
-    floors = (0 if daily else fast_rows, fast_rows, constants.least_slow_rows)
+    daily = periods_per_year >= 200 and (recency.quoted is None or np.median(recency.quoted.weights[-5:]) < 2)
+    coarse = max(constants.least_fast_rows, periods_per_year / 8)
+    floors = (0, 0, 0) if daily else (coarse, coarse, constants.least_slow_rows)
     half_lives = np.maximum(np.array(constants.timing_half_lives) * periods_per_year / 252, floors)
-    weights = np.array([normalised(0.5 ** (np.arange(len(market))[::-1] / rows)) for rows in half_lives])
+    weights = np.array([recency.decay(rows) for rows in half_lives])
 
     def parts(series: Floats, forecast: float) -> Floats:
         if not forecast > 0:
