@@ -152,4 +152,6 @@ def test_bad_settings_are_explained(clean, settings, message):
 def test_a_refit_holds_what_a_fit_on_its_window_would(estimator):
     returns, groups = er.simulate(60, 140, ragged=False)
     held = er.backtest(returns, {"one": estimator}, groups=groups, **QUICK).weights("one").iloc[0]
-    np.testing.assert_allclose(held, er.min_variance(estimator.fit(returns.iloc[:100], groups)), atol=1e-10)
+    np.testing.assert_allclose(
+        held, er.min_variance(estimator.fit(returns.iloc[:100], groups).for_horizon(QUICK["hold"])), atol=1e-10
+    )

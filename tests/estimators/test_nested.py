@@ -153,6 +153,7 @@ def test_every_step_can_be_left_out(step):
     returns, groups = er.simulate(90, 504, seed=4, ragged=False)
     theme = np.random.default_rng(0).normal(0, 0.004, (504, 1)) * np.linspace(-1, 1, 90)
     returns = (returns + theme).assign(TWIN=lambda frame: frame["TEC01"])
+    returns["SHELL"] = np.random.default_rng(1).choice([-0.002, 0, 0.002], 504)
     full, without = er.fit(returns, groups), er.NestedFactors(without=(step,)).fit(returns, groups)
     assert 1e-6 < (without.correlation() - full.correlation()).abs().to_numpy().max() < 0.5
 

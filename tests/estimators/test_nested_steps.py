@@ -175,7 +175,7 @@ def test_residual_correlations_are_kept_only_if_real(rng):
     )
     residuals[1] += residuals[0]
     assert variances.linked_remainder(residuals, FLAT, np.ones(10), CONSTANTS).blocks[0].matrix[0, 1] == pytest.approx(
-        0.6, abs=0.1
+        0.5**0.5, abs=0.05
     )
 
 

@@ -8,11 +8,20 @@ import eigenrisk as er
 from eigenrisk.portfolio.value_at_risk import tail_multiples
 
 
-def test_normal_tails_and_horizon(calibrated, book):
-    risk = er.risk(calibrated, book, level=0.975, horizon=10, tails="normal")
-    losses = stats.norm(scale=risk.volatility * np.sqrt(10 / 252))
+def test_normal_tails(calibrated, book):
+    risk = er.risk(calibrated, book, level=0.975, tails="normal")
+    losses = stats.norm(scale=risk.volatility / np.sqrt(252))
     assert risk.value_at_risk == pytest.approx(losses.ppf(0.975))
     assert risk.expected_shortfall == pytest.approx(losses.expect(lb=risk.value_at_risk, conditional=True))
+
+
+@pytest.mark.parametrize("horizon", [10, 252])
+def test_losses_compound_as_simulated_paths_do(calibrated, index, horizon):
+    risk = er.risk(calibrated, index, level=0.975, horizon=horizon, tails="normal")
+    days = np.random.default_rng(0).normal(0, risk.volatility / np.sqrt(252), (40_000, horizon))
+    losses = 1 - (1 + days).prod(axis=1)
+    assert risk.value_at_risk == pytest.approx(np.quantile(losses, 0.975), rel=0.02)
+    assert risk.expected_shortfall == pytest.approx(losses[losses > np.quantile(losses, 0.975)].mean(), rel=0.02)
 
 
 @pytest.mark.parametrize("level", [0.95, 0.99])
@@ -35,7 +44,7 @@ def test_the_scale_is_the_forecasts(calibrated, book):
 
 
 def test_a_long_only_book_cannot_lose_more_than_it_holds(calibrated):
-    assert er.risk(calibrated, {"ENE01": 0.5, "Cash": 0.5}, horizon=2520).expected_shortfall == 0.5
+    assert 0.499 < er.risk(calibrated, {"ENE01": 0.5, "Cash": 0.5}, horizon=25_200).expected_shortfall <= 0.5
 
 
 @pytest.mark.parametrize("setting", [{"level": 99}, {"level": 0.01}, {"horizon": 0}, {"tails": "t"}])

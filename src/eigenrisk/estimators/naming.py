@@ -14,7 +14,7 @@ from eigenrisk.estimators.base import Estimate, Evidence
 from eigenrisk.linalg.arrays import Floats
 from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.linalg.eigen import positive_signs
-from eigenrisk.model.factors import Role
+from eigenrisk.model.parts import Role
 from eigenrisk.model.risk_model import RiskModel
 
 _MOST_LABELLED = 40

@@ -102,6 +102,9 @@ class Constants:
     """For the next day: of the shortest average, and of the two shorter ones together."""
     timing_persistence: tuple[float, float] = (0.975, 0.992)
     """What is left of those weights after each day."""
+    clustering_log_odds: float = 3.0
+    clustering_evidence: float = 0.3
+    """The prior that volatility clusters, and the weight of a likelihood ratio, which fat tails overstate."""
     market_spillover: float = 0.6
     """The part of all other variance that follows the market's. It also steadies the size of hedges."""
     timing_asymmetry: float = 0.7

@@ -48,10 +48,7 @@ def measure_styles(cleaned: Cleaned, members: Flags, periods_per_year: float, co
     # A month without returns has the asset's usual variance, and not the least of all.
     absent = (~gaps.observed[:, rows]).reshape(filled.shape).sum(axis=2)
     squares[gaps.assets] += absent * (cleaned.scale**2 * cleaned.variances)[gaps.assets, None]
-    growth, risk = (
-        np.cumulative_sum(x[members].T, axis=0, include_initial=True)
-        for x in (sums - np.minimum(squares, 1) / 2, squares)
-    )
+    growth, risk = (np.cumulative_sum(x[members].T, axis=0, include_initial=True) for x in (sums, squares))
     ends = np.arange(max(3, n_months - 12), n_months + 1)
     traits = [
         growth[ends - 1] - growth[np.maximum(ends - 12, 0)],

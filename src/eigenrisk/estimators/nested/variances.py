@@ -16,6 +16,7 @@ from eigenrisk.linalg.blocks import Block, BlockDiagonal, bordered
 from eigenrisk.linalg.covariance import FactorCovariance
 from eigenrisk.linalg.shrinkage import shrunk_correlation, unit_diagonal
 
+_USUAL_VOLATILITY = 0.3
 _MOST_KEPT = 0.995
 """Of the residuals' correlations, which holds the remainder away from singular."""
 
@@ -67,7 +68,9 @@ def forecast_variances(
 def _drawdowns(cleaned: Cleaned, year: int, in_market: Flags) -> Floats:
     """Each asset's fall from its high of the year, less the market's average. It raises leverage, and so risk."""
     path = np.cumulative_sum(cleaned.z[:, -year:], axis=1, include_initial=True)
-    falls = -np.expm1((path[:, -1] - path.max(axis=1)) * cleaned.scale)
+    # As if the median asset had a usual stock's volatility, so that the unit of the returns does not matter.
+    usual = np.median((cleaned.scale * np.sqrt(cleaned.variances * year))[in_market]) / _USUAL_VOLATILITY
+    falls = -np.expm1((path[:, -1] - path.max(axis=1)) * cleaned.scale / usual)
     return np.asarray((falls - falls[in_market].mean()) * in_market)
 
 
