@@ -102,7 +102,7 @@ def test_pinned_prices_get_the_risk_of_a_jump_and_safe_assets_stay_quiet():
     rates = rng.normal(0, 0.002, 505).cumsum()
     safe = {
         "BILL": ticks(91, rng.normal(0, 1e-4, 505), 1e-4),
-        "PEG": ticks(7.8, rng.normal(0, 4e-4, 505)),
+        "PEG": ticks(78, rng.normal(0, 2e-4, 505)),
         "BOND": ticks(10, 0.8 * rates + rng.normal(0, 3e-4, 505)),
         "NOTE": ticks(12, 0.7 * rates + rng.normal(0, 3e-4, 505)),
     }
@@ -119,6 +119,7 @@ def test_a_name_is_carried_over_only_for_the_same_factor():
     earlier = er.fit(returns.iloc[:600], groups)
     later = er.fit(returns.iloc[300:], groups, previous=earlier)
     table = later.factor_table
-    kept = table.index[table["role"].isin(["statistical", "group"])].intersection(earlier.factors)
-    assert len(kept) > 10 and later.factor_returns[kept].corrwith(earlier.factor_returns[kept]).min() > 0.7
-    assert "Momentum" in later.factors
+    kept = table.index[table["role"].isin(["statistical", "group"])].intersection(earlier.factors).difference(groups.stack())
+    assert len(kept) > 3 and later.factor_returns[kept].corrwith(earlier.factor_returns[kept]).min() > 0.7
+    plain = er.fit(returns.iloc[300:], groups).factors
+    assert {"Momentum", *plain[plain.isin(groups["industry"])]} <= set(later.factors)

@@ -15,11 +15,19 @@ def test_normal_tails(calibrated, book):
     assert risk.expected_shortfall == pytest.approx(losses.expect(lb=risk.value_at_risk, conditional=True))
 
 
+def test_losses_scale_with_the_book_and_are_continuous_in_it(calibrated, index):
+    index.iloc[0] = 0
+    base = er.risk(calibrated, index, horizon=252).value_at_risk
+    index.iloc[0] = -1e-9
+    assert er.risk(calibrated, 2 * index, horizon=252).value_at_risk == pytest.approx(2 * base)
+
+
+@pytest.mark.parametrize("side", [1, -1])
 @pytest.mark.parametrize("horizon", [10, 252])
-def test_losses_compound_as_simulated_paths_do(calibrated, index, horizon):
-    risk = er.risk(calibrated, index, level=0.975, horizon=horizon, tails="normal")
+def test_losses_compound_as_simulated_paths_do(calibrated, index, horizon, side):
+    risk = er.risk(calibrated, side * index, level=0.975, horizon=horizon, tails="normal")
     days = np.random.default_rng(0).normal(0, risk.volatility / np.sqrt(252), (40_000, horizon))
-    losses = 1 - (1 + days).prod(axis=1)
+    losses = side * (1 - (1 + days).prod(axis=1))
     assert risk.value_at_risk == pytest.approx(np.quantile(losses, 0.975), rel=0.02)
     assert risk.expected_shortfall == pytest.approx(losses[losses > np.quantile(losses, 0.975)].mean(), rel=0.02)
 

@@ -136,8 +136,11 @@ def candidates(given: LineUp) -> dict[str, Candidate]:
     return found
 
 
-def default_estimators(n_assets: int, window: int, has_groups: bool) -> list[Estimator]:
-    """The default model first, then its rivals. The sample matrix joins where the window can pin it down."""
-    suits = {"hpca": has_groups, "sample": 1.2 * n_assets <= window}
-    names = ("nested", "hpca", "pca", "nonlinear", "ledoit-wolf", "sample")
-    return [estimator_named(name) for name in names if suits.get(name, True)]
+def default_estimators(n_assets: int, window: int, n_levels: int) -> list[Estimator]:
+    """The default model first, then its rivals. The sample matrix joins where the window can pin it down.
+
+    HPCA forecasts best on the coarsest level alone.
+    """
+    hpca = {0: [], 1: ["hpca"]}.get(n_levels, ["hpca:depth=1"])
+    sample = ["sample"] if 1.2 * n_assets <= window else []
+    return [estimator_named(name) for name in ("nested", *hpca, "pca", "nonlinear", "ledoit-wolf", *sample)]

@@ -102,7 +102,7 @@ def remarks(plan: Plan, refits: Sequence[Refit], tracks: Mapping[str, Track], fa
             yield Note(
                 "singular", f"{name} has no likelihood on {counted(singular, 'window')}, as its covariance is singular."
             )
-    advice = " If it is right, cap the weights (max_weight, --max-weight), or screen out shells and other quiet assets."
+    advice = " If it is right, cap the weights (max_weight, --max-weight)."
     for (row, column), names in jumps.items():
         move = format(plan.panel.values[row, column], "+.3g" if plan.panel.additive else "+,.0%")
         yield Note(

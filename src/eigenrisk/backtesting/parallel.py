@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 type Progress = bool | Callable[[int, int], None] | None
 
-_POOL_FROM = 12_000_000
-"""The work that pays for starting a pool, whose processes each import pandas and SciPy: about two seconds'."""
+_POOL_FROM = 6_000_000
+"""The work that pays for starting a pool, whose processes each import pandas and SciPy: about 1.5 seconds'."""
 _WORK_OF_A_REFIT = 40_000
 """Work is counted in returns fitted. Every refit also costs about this many, however small it is."""
 

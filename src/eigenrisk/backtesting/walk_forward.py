@@ -12,7 +12,7 @@ from eigenrisk.backtesting.result import Backtest
 from eigenrisk.data.frames import Frame
 from eigenrisk.data.panel import Returns
 from eigenrisk.data.weights import ByAsset
-from eigenrisk.hierarchy.levels import Groups
+from eigenrisk.hierarchy.levels import Groups, Hierarchy
 from eigenrisk.optimization.constraints import Constraints
 
 
@@ -108,7 +108,8 @@ def backtest(
     given = {name: value for name, value in locals().items() if name in Options.__dataclass_fields__}
     panel, options = Options.of(given.pop("constraints") | given).examined(returns)
     if estimators is None:
-        estimators = default_estimators(len(panel.assets), options.schedule().window, groups is not None)
+        n_levels = 0 if groups is None else Hierarchy.matched(groups, panel.assets).frame.shape[1]
+        estimators = default_estimators(len(panel.assets), options.schedule().window, n_levels)
     plan = Plan.of(panel, candidates(estimators), options)
     runs = run([plan], n_jobs, scheduler, progress)
     require_a_result(runs)

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from eigenrisk.cli.holdings import WeightsFile
+from eigenrisk.cli.holdings import HOLDINGS
 from eigenrisk.cli.options import AS_FOUND, MODEL_HELP, Groups, Json, LastRows, Prices, Reading, groups_in
 from eigenrisk.cli.output import print_json, print_notes, print_table
 from eigenrisk.cli.overwriting import require_not_an_input
@@ -54,7 +54,7 @@ def run(
     fitting = fit if model is None else estimator_named(model).fit
     earlier = None if previous is None else load(previous)
     returns, labels = reading.returns(prices, window), groups_in(groups)
-    funds = {name: WeightsFile().weights(file, returns.additive) for name, file in files.items()}
+    funds = {name: HOLDINGS.weights(file, returns.additive) for name, file in files.items()}
     fitted = fitting(returns, labels, funds=(funds or None) if find_funds else False, previous=earlier)
     fitted = fitted if horizon is None else fitted.for_horizon(horizon)
     if output:

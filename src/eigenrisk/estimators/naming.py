@@ -53,6 +53,8 @@ def continued(estimate: Estimate, evidence: Evidence) -> Estimate:
     names, signs, earlier_names = list(estimate.factors), np.ones(structure.n_factors), previous.factors.tolist()
     # A market or a style is the same factor by definition, however its members change.
     fixed = np.resize(np.isin(np.asarray(estimate.roles, dtype=str), [Role.MARKET, Role.STYLE]), len(names))
+    if estimate.hierarchy:  # and so is a group's own move
+        fixed |= np.isin(names, [name for level in estimate.hierarchy.levels for name in level.names])
     inherited, alike = fixed.copy(), _score_correlations(estimate, evidence, previous)
     for new, old, sign in _matches(structure.subset(shared), previous.structure.subset(rows[shared])):
         styles = previous.roles[old] == Role.STYLE or (estimate.roles and estimate.roles[new] == Role.STYLE)

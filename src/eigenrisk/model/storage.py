@@ -16,7 +16,7 @@ from eigenrisk.findings import listing
 from eigenrisk.model.parts import ModelParts
 from eigenrisk.model.stored_labels import Description
 from eigenrisk.model.stored_tables import from_tables, to_tables
-from eigenrisk.writing import whole_file
+from eigenrisk.writing import require_ending, whole_file
 
 FORMAT, VERSION = "eigenrisk model", 2
 MANIFEST = "manifest.json"
@@ -26,6 +26,7 @@ _REFIT = "Restore it from a copy, or fit the model again."
 
 def save(model: ModelParts, path: str | PathLike[str]) -> None:
     """The same model always gives the same bytes, and a file that is there already is replaced whole or not at all."""
+    require_ending(path, "a model is written as a zip file", ".zip")
     manifest, tables = to_tables(model)
     with whole_file(path) as draft, ZipFile(draft, "w") as archive:
         for name, parts in tables.items():

@@ -17,6 +17,7 @@ _OF_METHODS = {
     "PCA": BLUE,
     "OrthogonalFactors": BLUE,
     "HPCA": ORANGE,
+    "HPCA(depth=1)": ORANGE,
     "NonlinearShrinkage": GREEN,
     "LedoitWolf": PINK,
     "Sample": AMBER,

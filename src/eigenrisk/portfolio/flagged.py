@@ -37,6 +37,8 @@ def flagged_notes(model: RiskModel, weights: Floats, losses: TailRisk, level: fl
         returns, lower = _without(model, weights, past, left_out)
         ratio = np.sqrt(max(lower, 0) / variance)
         loss = losses.expected_shortfall * ratio * shortfall(returns) / multiple
+        if abs(ratio - 1) < 0.002 and abs(loss / losses.expected_shortfall - 1) < 0.002:
+            return f"volatility would still be about {volatility:.2%}, and expected shortfall about {loss:.2%}."
         return (
             f"volatility would be about {volatility * ratio:.2%} instead of {volatility:.2%}, and expected shortfall "
             f"about {loss:.2%} instead of {losses.expected_shortfall:.2%}."
@@ -71,7 +73,7 @@ def _without(model: RiskModel, weights: Floats, past: Floats, jumps: list[Jump])
         return returns, float(variance * returns.var() / past.var())
     # The default model clips a jump, so that it adds only a bounded share to the asset's specific variance.
     slow, fast = (_recency(model, name, least)[rows] for name, least in (("slow_months", 72), ("fast_months", 14)))
-    added = np.bincount(columns, 50 * slow + 5 * fast, len(weights))
+    added = np.bincount(columns, 50 * slow + 20 * fast, len(weights))
     return returns, variance - float(weights**2 * model.structure.remainder.diagonal @ (added / (1 + added)))
 
 

@@ -45,13 +45,13 @@ def tail_risk(
         [multiples] = tail_multiples(history, model.periods_per_year, [level])
     normal, variance = np.array(normal_multiples(level)), model.for_horizon(horizon).structure.variance(weights)
     losses = (normal + (multiples - normal) * horizon**-_TO_NORMAL) * np.sqrt(variance * horizon)
-    if not model.history.additive:
-        long_only = bool((weights >= 0).all() and weights.any())
-        capital = weights.sum() if long_only else 1.0
-        # Compounding: each period loses its share of what is left, and a mean of zero has its median below zero.
+    # Losses compound on a long book's capital, and against a short one. A hedged book's add up.
+    tilt = 0 if model.history.additive else weights.sum() / (np.abs(weights).sum() or 1)
+    if abs(tilt) > 1e-6:
+        capital = np.abs(weights).sum() / tilt
+        # A mean of zero has its median below zero.
         each = (losses + variance * (horizon - 1) / 2 / capital) / capital / horizon
-        compounded = capital * (1 - np.maximum(1 - each, 0) ** horizon)
-        losses = compounded if long_only else losses if horizon == 1 else np.where(each < 1, compounded, losses)
+        losses = capital * (1 - np.maximum(1 - each, 0) ** horizon)
     return TailRisk(*losses.tolist())
 
 

@@ -15,6 +15,7 @@ from eigenrisk.reporting.wording import period
 _MODELS = {
     "NestedFactors": "market-wide factors, and smaller ones inside groups, with more weight on recent dates.",
     "HPCA": "keeps the correlations inside each group, and links groups through one factor each.",
+    "HPCA(depth=1)": "keeps the correlations inside each of the coarsest groups, and links them by one factor each.",
     "OrthogonalFactors": "the leading principal components, and specific risk for the rest.",
     "NonlinearShrinkage": "the sample matrix, with each eigenvalue corrected for noise.",
     "LedoitWolf": "the sample matrix, blended with a simple target.",
@@ -52,7 +53,11 @@ def backtest_section(result: Backtest, current: str, notes: Sequence[Note]) -> S
 
 def _described(tested: pd.Index) -> list[str]:
     lines = [f"{name}: {_MODELS[name]}" for name in tested if name in _MODELS]
-    return lines + [f"{name} is left out, as it needs {need}." for name, need in _NEEDS.items() if name not in tested]
+    return lines + [
+        f"{name} is left out, as it needs {need}."
+        for name, need in _NEEDS.items()
+        if not tested.str.startswith(name).any()
+    ]
 
 
 def _best(result: Backtest, notes: Sequence[Note]) -> str:

@@ -22,8 +22,9 @@ _MOST_SPECIFIC = 0.3
 _MOST_SUSPECTS = 20
 """At first. The number doubles for as long as funds keep turning up."""
 _ALL_PAIRS_UP_TO = 300
-_FIRST_EXCESS, _MOST_EXCESS = 3.0, 2.0
-"""The residual's variance over the mix's specific variance, with the first candidates and in the end."""
+_FIRST_UNEXPLAINED, _POOR_CANDIDATES = 0.09, 2.2
+_MOST_EXCESS = 2.0
+"""The residual's variance over the mix's specific variance."""
 _MOST_UNEXPLAINED = 0.05
 """The share of its variance, with four standard errors added."""
 _EXACT = 1e-4
@@ -106,18 +107,25 @@ class _Search:
             if count < _FEWEST_ROWS or not regression.pool.any():
                 continue
             mix = regression.on(regression.best_of(products[:, rank], min(48, count // 4)), average)
-            if not self._is_close(column, mix, _FIRST_EXCESS) and mix.unexplained > _MOST_UNEXPLAINED / 2:
+            # A stock keeps about its specific share. Far more than that means only that the candidates were poor.
+            if (
+                _FIRST_UNEXPLAINED
+                < mix.unexplained
+                < _POOR_CANDIDATES * self.specific[column] / self.structure.diagonal[column]
+            ):
                 continue
             mix = regression.solved(mix.members)
             if mix.unexplained * (1 + 4 * np.sqrt(2 / count)) < _MOST_UNEXPLAINED:
-                deepest = max(deepest, rank)
-                if self._is_close(column, mix, _MOST_EXCESS) and self._is_fund(column, regression.by_column(mix), mix):
+                # Two share classes among the suspects are no sign of more funds beyond them.
+                twins = np.isin(mix.members[mix.weights > 0.8 * mix.weights.sum()], suspects).any()
+                deepest = deepest if twins else max(deepest, rank)
+                if self._is_close(column, mix) and self._is_fund(column, regression.by_column(mix), mix):
                     found[column], pool[column] = (regression, mix), False
         return found, deepest
 
-    def _is_close(self, column: int, mix: Mix, excess: float) -> bool:
+    def _is_close(self, column: int, mix: Mix) -> bool:
         specific = mix.weights**2 @ self.specific[mix.members] + (mix.spread / self.structure.size) ** 2 * self._total
-        return bool(mix.unexplained * self.structure.diagonal[column] < excess * specific)
+        return bool(mix.unexplained * self.structure.diagonal[column] < _MOST_EXCESS * specific)
 
     def _is_fund(self, column: int, weights: Floats, mix: Mix) -> bool:
         hedge = weights - (np.arange(len(weights)) == column)

@@ -111,12 +111,12 @@ class Constants:
     """A squared market return counts this much more after a fall, and less after a rise."""
 
     # Styles
-    style_excess: float = 0.6
+    style_excess: float = 0.7
     """The share that is added of the variance that past style portfolios had beyond the model's."""
     style_inflation: float = 1.2
     """Their returns are clipped, and are partly fitted already."""
     style_half_life_months: float = 3
-    most_style_excess: float = 0.05
+    most_style_excess: float = 0.06
     """Of the median specific variance. Among funds, what past picks shared is the statistical factors' risk."""
     least_style_assets: int = 30
 
