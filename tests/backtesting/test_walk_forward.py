@@ -58,7 +58,7 @@ def test_the_default_line_up(market):
     returns, groups = market
     result = er.backtest(returns, groups=groups, window=200, hold=70, n_jobs=1)
     assert result.returns.columns[0] == "NestedFactors"
-    assert {"HPCA", "LedoitWolf", "Sample"} <= set(result.returns.columns)
+    assert {"HPCA(depth=1)", "LedoitWolf", "Sample"} <= set(result.returns.columns)
     assert result.summary().notna().all(axis=None)
     assert result.verdict in repr(result)
     assert "Sample" not in er.backtest(returns.iloc[:40], n_jobs=1).returns

@@ -119,7 +119,11 @@ def test_a_name_is_carried_over_only_for_the_same_factor():
     earlier = er.fit(returns.iloc[:600], groups)
     later = er.fit(returns.iloc[300:], groups, previous=earlier)
     table = later.factor_table
-    kept = table.index[table["role"].isin(["statistical", "group"])].intersection(earlier.factors).difference(groups.stack())
+    kept = (
+        table.index[table["role"].isin(["statistical", "group"])]
+        .intersection(earlier.factors)
+        .difference(groups.stack())
+    )
     assert len(kept) > 3 and later.factor_returns[kept].corrwith(earlier.factor_returns[kept]).min() > 0.7
     plain = er.fit(returns.iloc[300:], groups).factors
     assert {"Momentum", *plain[plain.isin(groups["industry"])]} <= set(later.factors)

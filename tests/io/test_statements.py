@@ -47,6 +47,10 @@ STATEMENTS = {
     "trades before": f"{TRADES}\n{POSITIONS}Cash,,,200\n",
     "a summary before": f"Sector,Weight\nTrees,90%\nCash,10%\n\n{POSITIONS}Cash,,,200\n",
     "tagged": TAGGED,
+    "positions over their lots": "Symbol,Acquired,Quantity,Value\nOAK,,10,1000\nOAK,2023-01-05,4,400\n"
+    "OAK,2023-06-05,6,600\nELM,,5,500\nELM,2022-03-01,5,500\nASH,,3,300\nCash,,,200\n",
+    "lots that add up by chance": "Symbol,Acquired,Quantity,Value\nOAK,2022-01-05,5,500\nOAK,2023-01-05,2,200\n"
+    "OAK,2023-06-05,3,300\nELM,,2,250\nELM,2022-03-01,2,250\nASH,2021-03-01,3,300\nCash,,,200\n",
     "cash above": f"Cash balance,200\nCost,1700\n\n{POSITIONS}",
     "cash above, in one cell": f"Cash: $200.00\n{POSITIONS}",
     "cash below": f"{POSITIONS}Total,,,1800\n\nCash balance:,200\nAccount value:,2000\n",
@@ -129,6 +133,7 @@ TWO = "{}\nTicker,Value\nOAK,600\nELM,400\n\n{}\nTicker,Value\n{},700\n{},300\n"
         ("Ticker,Weight\nOAK,50%\nELM,25%\nTotal,100%\n", "wrong_total"),
         ("Ticker,Value\nOAK,600\nELM,400\nSubtotal,1500\nASH,300\n", "wrong_total"),
         ("Ticker,Currency,Value\nOAK,JPY,125000\nELM,USD,500\n", "mixed_currencies"),
+        ("Ticker,Value\nOAK,5000\nELM,¥450000\n", "mixed_currencies"),
         ("Ticker,Value\nOAK,€1000\nELM,$500\n", "mixed_currencies"),
         ("Ticker,Value\nOAK,1000 CHF\nELM,500 EUR\n", "mixed_currencies"),
         ("Ticker,Ccy,Shares,Price\nOAK,JPY,10,900\nELM,USD,5,10\n", "mixed_currencies"),

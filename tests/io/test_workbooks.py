@@ -132,3 +132,17 @@ def test_open_document(tmp_path):
         )
     assert er.read_weights(path).tolist() == [0.4, 0.4]
     assert er.read_groups(path)["Sector"].tolist() == ["Oil", "Oil"]
+
+
+@pytest.mark.parametrize("dollars", ['"$"#,##0', '"$"#,##0_);("$"#,##0)', "[$$-409]#,##0", "[$USD] #,##0"])
+@pytest.mark.parametrize("other", ["[$¥-411]#,##0", r"#,##0\ [$€-407]", '#,##0 "CHF"'])
+def test_currencies_that_only_the_format_shows_are_not_added(workbook, dollars, other):
+    path = workbook([["Ticker", "Value"], ["A", 5000], ["B", 450000]], {"C4:C4": dollars, "C5:C5": other})
+    with pytest.raises(er.DataError, match="several currencies"):
+        er.read_weights(path)
+
+
+def test_local_prices_beside_values_in_one_currency(workbook):
+    rows = [["Ticker", "Price", "Value"], ["A", 50, 7500], ["B", 900, 2500]]
+    path = workbook(rows, {"C4:D5": '"$"#,##0', "C5:C5": "[$¥-411]#,##0"})
+    assert er.read_weights(path).tolist() == [0.75, 0.25]

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from eigenrisk.data.currencies import currency_in
 from eigenrisk.data.names import CASH_WORDS, is_cash
 from eigenrisk.data.numbers import NUMBER_SHAPE
 from eigenrisk.data.vocabulary import CURRENCIES, VALUE, WEIGHT, squeezed
 from eigenrisk.errors import DataError
 from eigenrisk.findings import listing
 from eigenrisk.io.asset_tables import AssetTable
-from eigenrisk.io.denominations import currency_in
 from eigenrisk.io.sections import Section
 from eigenrisk.io.totals import CAPITAL, SURE_TOTAL
 from eigenrisk.linalg.arrays import Flags

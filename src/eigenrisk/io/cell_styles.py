@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 from typing import IO
 from xml.etree import ElementTree
 
+from eigenrisk.data.currencies import currency_in
+
 type Place = tuple[int, int]
 """A cell's row and column, from 0."""
 
-_BUILT_IN = {"9": "0%", "10": "0.00%"}
+_BUILT_IN = {"9": "0%", "10": "0.00%"} | dict.fromkeys(("5", "6", "7", "8", "42", "44"), "$0")
 _LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^]]*\]')
 _REFERENCE = re.compile(r"([A-Z]+)(\d+)")
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
@@ -22,7 +24,7 @@ class Styles:
     """Of one sheet."""
 
     formats: dict[Place, str] = field(default_factory=dict)
-    """Only those that change what a number says: ``%``, or the zeros that pad a code."""
+    """Only those that change what a number says: ``%``, the zeros that pad a code, or one of several currencies."""
     merged: list[tuple[Place, Place]] | None = None
     """None where calamine finds them."""
     from_1904: bool = False
@@ -51,11 +53,16 @@ def _excel(archive: zipfile.ZipFile) -> dict[str, Styles]:
         return [{name.rpartition("}")[2]: value for name, value in tag.items()} for tag in tags]
 
     codes = _BUILT_IN | {tag["numFmtId"]: tag["formatCode"] for tag in found("xl/styles.xml", "{*}numFmts/*")}
-    telling = {}
+    telling, currencies = {}, {}
     for number, style in enumerate(found("xl/styles.xml", "{*}cellXfs/*")):
-        code = _LITERAL.sub("", codes.get(style.get("numFmtId", ""), ""))
+        code = _LITERAL.sub("", whole := codes.get(style.get("numFmtId", ""), ""))
         if "%" in code or re.fullmatch("00+", code):
             telling[str(number)] = "%" if "%" in code else code
+        # In [$€-407], the dollar only opens the tag and the number is a locale's.
+        elif currency := currency_in(re.sub(r"\[\$([^]-]*)[^]]*\]", r" \1 ", whole).replace("\\", "")):
+            currencies[str(number)] = currency
+    if len(set(currencies.values())) > 1:
+        telling |= currencies
     from_1904 = any(tag.get("date1904") in ("1", "true") for tag in found("xl/workbook.xml", "{*}workbookPr"))
     parts = {tag["Id"]: tag["Target"].removeprefix("/xl/") for tag in found("xl/_rels/workbook.xml.rels", "*")}
     styles = {}

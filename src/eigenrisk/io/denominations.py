@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from eigenrisk.data.currencies import currency_in
 from eigenrisk.data.vocabulary import CURRENCIES, CURRENCY, QUANTITY, WEIGHT, squeezed
 from eigenrisk.errors import DataError
 from eigenrisk.findings import Note, listing
@@ -12,29 +13,10 @@ from eigenrisk.io.amounts import LOCAL, RATE, best_columns, price_columns
 from eigenrisk.io.asset_tables import AssetTable
 from eigenrisk.linalg.arrays import Flags, Floats
 
-_SIGNS = {
-    "$": "USD",
-    "US$": "USD",
-    "€": "EUR",
-    "£": "GBP",
-    "¥": "JPY",
-    "₹": "INR",
-    "₩": "KRW",
-    "C$": "CAD",
-    "A$": "AUD",
-}
-_MARK = re.compile(rf"((?:^|[^A-Za-z])(?:{CURRENCIES.upper()})(?:$|[^A-Za-z])|[A-Z]{{0,2}}[$€£¥₹₩])")
 _BASE = re.compile("base|account|report|fund|portfolio|konto|depot")
 _TRADING = re.compile("market|markt|trad|list|quot|price|local|issue|risk")
 _DEAR = ("USD", "EUR", "GBP", "CHF", "CAD", "AUD", "NZD", "SGD")
 """For decades, one unit of these has been worth more than one of any other that `CURRENCIES` lists."""
-
-
-def currency_in(text: str) -> str | None:
-    """The currency that a heading, a title or a cell names."""
-    found = _MARK.search(text)
-    mark = re.sub(r"[^A-Z$€£¥₹₩]", "", found[1]) if found else None
-    return _SIGNS.get(mark, mark) if mark else None
 
 
 def in_one_currency(
@@ -56,6 +38,8 @@ def in_one_currency(
     if rate and codes[rows].isna().all():
         codes = table.cells[rate].where(table.values(rate) > 0)
     if len(kinds := codes[rows].dropna().unique()) < 2:
+        if codes is marks and not named:
+            _refuse_stray_marks(heading, marks[rows])
         return amounts, next(iter(marks[rows].dropna()), None) or (kinds[0] if len(kinds) and not rate else None), []
     known = rows & codes.notna().to_numpy()
     local = written or len(headings) > 1 or bool(LOCAL.search(word)) or _is_local(table, amounts, codes, known)
@@ -83,6 +67,16 @@ def in_one_currency(
         f"cannot be added. {remedy}",
         code="mixed_currencies",
     )
+
+
+def _refuse_stray_marks(heading: str, marks: pd.Series) -> None:
+    """Accountants mark only the first value, and many leave out the dollar. A mark further down may be foreign."""
+    if len(marks) and pd.isna(marks.iloc[0]) and (foreign := set(marks.dropna()) - {"USD"}):
+        raise DataError(
+            f"Only some of {heading} is written in {listing(sorted(foreign))}, so the rest may be in another currency. "
+            "Give every value its currency, or name the column (column, --column) if they all share one.",
+            code="mixed_currencies",
+        )
 
 
 def _marks(table: AssetTable, heading: str) -> pd.Series:

@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from eigenrisk.data.currencies import currency_in
 from eigenrisk.data.names import is_cash
 from eigenrisk.data.vocabulary import ACCOUNT, QUANTITY, SENSITIVITY, VALUE, WEIGHT, squeezed
 from eigenrisk.errors import DataError
@@ -16,7 +17,6 @@ from eigenrisk.io.amounts import best_columns
 from eigenrisk.io.asset_tables import AssetTable, merit, no_table, title_of
 from eigenrisk.io.balances import Balances, balances_in, misplaced
 from eigenrisk.io.cells import Sheet, sheets
-from eigenrisk.io.denominations import currency_in
 from eigenrisk.io.files import titled
 from eigenrisk.io.sections import Section, filled, sections
 from eigenrisk.io.sources import Source

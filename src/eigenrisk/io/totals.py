@@ -46,6 +46,8 @@ def total_rows(
         counted = (table.filled == table.filled.max()) & table.has(heading, r"\d")
     suspects = labelled_totals(names) & ~np.isnan(amounts) & ~counted
     rest = np.where(suspects, 0, np.nan_to_num(amounts))
+    totals |= (positions := _positions_over_lots(table, names, accounts, rest))
+    rest[positions] = 0
     totals |= (subtotals := _named_subtotals(table, names, rest, suspects, amounts[suspects]))
     rest[subtotals] = 0
     edges = [0, *np.flatnonzero(suspects).tolist(), len(rest)]
@@ -65,6 +67,23 @@ def total_rows(
             totals[at] = wrong[at] = True
         rest[at] = 0 if totals[at] else amounts[at]
     return totals, wrong
+
+
+def _positions_over_lots(table: AssetTable, names: pd.Series, accounts: pd.Series, amounts: Floats) -> Flags:
+    """Rows that add up the same asset's tax lots, and fill other cells than the lots do."""
+    found = np.zeros(len(amounts), dtype=bool)
+    rows = np.flatnonzero(names.duplicated(keep=False).to_numpy() & (amounts != 0))
+    if len(rows) < 3:
+        return found
+    layout = pd.util.hash_pandas_object(table.cells.iloc[rows] == "", index=False).to_numpy()
+    asset = [accounts.to_numpy()[rows], names.to_numpy()[rows]]
+    sizes = pd.Series(amounts[rows])
+    lots = sizes.groupby(asset, dropna=False)
+    alone = sizes.groupby([*asset, layout], dropna=False).transform("size").to_numpy() == 1
+    sums = alone & np.isclose(lots.transform("sum"), 2 * sizes, rtol=1e-4)
+    # A position and its only lot look like two equal lots, so those with several have to show the layout.
+    found[rows] = sums & np.isin(layout, layout[sums & (lots.transform("size").to_numpy() > 2)])
+    return found
 
 
 def _named_subtotals(table: AssetTable, names: pd.Series, amounts: Floats, others: Flags, stated: Floats) -> Flags:

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from collections import Counter
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -52,7 +53,10 @@ def _rows(sheet: CalamineSheet, styles: Styles) -> list[list[str]]:
     formats = {(row - top, column - left): code for (row, column), code in styles.formats.items()}
     for (row, column), code in _evened(cells, formats).items():
         text = rows[row][column]
-        rows[row][column] = f"{Decimal(text).scaleb(2):f}%" if code == "%" else text.zfill(len(code))
+        if code == "%":
+            rows[row][column] = f"{Decimal(text).scaleb(2):f}%"
+        else:
+            rows[row][column] = text.zfill(len(code)) if code.isdigit() else f"{Decimal(text):f} {code}"
     for first, last in sheet.merged_cell_ranges if styles.merged is None else styles.merged:
         # Only downwards: a title that is merged across would pass for a header.
         row, column = first[0] - top, first[1] - left
@@ -96,6 +100,9 @@ def _evened(cells: list[list[Cell]], formats: dict[Place, str]) -> dict[Place, s
         if isinstance(cell, int | float) and _is_number(cell)
     }
     formats = {place: code for place, code in formats.items() if place in numbers}
+    # A currency matters only where its column has another.
+    shown = Counter(column for column, code in {(place[1], code) for place, code in formats.items() if code.isalpha()})
+    formats = {place: code for place, code in formats.items() if not code.isalpha() or shown[place[1]] > 1}
     percent = {column for (_, column), code in formats.items() if code == "%"}
     large = {place[1] for place, size in numbers.items() if size > 1 and formats.get(place) != "%"}
     # In a table of returns, whole columns may be left plain.
