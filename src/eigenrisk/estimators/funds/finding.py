@@ -23,6 +23,7 @@ _MOST_SUSPECTS = 20
 """At first. The number doubles for as long as funds keep turning up."""
 _ALL_PAIRS_UP_TO = 300
 _FIRST_UNEXPLAINED, _POOR_CANDIDATES = 0.09, 2.2
+_LEAST_PROGRESS = 0.7
 _MOST_EXCESS = 2.0
 """The residual's variance over the mix's specific variance."""
 _MOST_UNEXPLAINED = 0.05
@@ -113,6 +114,10 @@ class _Search:
                 < mix.unexplained
                 < _POOR_CANDIDATES * self.specific[column] / self.structure.diagonal[column]
             ):
+                continue
+            # More candidates bring a fund much closer, and a stock hardly at all.
+            first, mix = mix, regression.solved(mix.members, rounds=2)
+            if mix.unexplained > max(_MOST_UNEXPLAINED, _LEAST_PROGRESS * first.unexplained):
                 continue
             mix = regression.solved(mix.members)
             if mix.unexplained * (1 + 4 * np.sqrt(2 / count)) < _MOST_UNEXPLAINED:

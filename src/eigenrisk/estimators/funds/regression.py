@@ -60,12 +60,12 @@ class Regression:
         leverage = np.count_nonzero(weights) * (self._root**4).sum() / (self._root**2).sum() ** 2
         return self._mix(members, weights, (self._target - design @ weights) / max(1 - leverage, _LEAST_FREE))
 
-    def solved(self, start: Integers, total: float | None = None) -> Mix:
+    def solved(self, start: Integers, total: float | None = None, rounds: int = _MOST_ROUNDS) -> Mix:
         """With the whole pool, and weights that add up to ``total`` if that is given."""
         members, dates = start[self.pool[start]], len(self._root)
         # With more members than half the dates, chosen from yet more, anything would fit.
         most = dates / 2 if self.pool.sum() > 0.9 * dates else np.inf
-        for remaining in reversed(range(_MOST_ROUNDS)):
+        for remaining in reversed(range(rounds)):
             design = self._design(members, self._average)
             weights = _least_squares(design, self._target, total)
             left, held = self._target - design @ weights, members[weights[:-1] > 0]
