@@ -1,10 +1,9 @@
 """Scores the default model out of sample with the independent judge, beside the peers' stored results.
 
-EIGENRISK_SHARED=folder python benchmarks/accuracy.py [results] [biases] [steps] [universes] [--write]
+EIGENRISK_SHARED=folder python benchmarks/accuracy.py [results] [biases] [steps] [universes] [books] [--write]
 """
 
 import json
-import os
 from functools import cache, partial
 
 import numpy as np
@@ -24,7 +23,6 @@ def covariance(estimator, returns, groups):
 @cache
 def score(case: str, estimator: er.Estimator | None = None, twins: bool = False, ragged: bool = False) -> pd.Series:
     cases = judge().CASES
-    os.environ["PYTHONPATH"] = str(shared_folder() / "judge")  # for the judge's workers
     return pd.Series(judge().score(partial(covariance, estimator or er.NestedFactors()), cases[case], twins, ragged))
 
 
@@ -74,6 +72,21 @@ def steps() -> pd.DataFrame:
     return pd.DataFrame(rows).T.rename_axis("Without")
 
 
+def ahead(returns, groups, horizon):
+    return er.fit(returns, groups).for_horizon(horizon).covariance()
+
+
+def books() -> pd.DataFrame:
+    """One row for the figures of a trial that share a target."""
+    rows = {}
+    for trial, run in judge("books").TRIALS.items():
+        for (low, high), found in pd.DataFrame(run(ahead).values()).groupby(["low", "high"], sort=False)["value"]:
+            target = f"at most {high:.2f}" if np.isinf(low) else f"{low:.2f} to {high:.2f}"
+            span = " to ".join(dict.fromkeys(f"{value:.2f}" for value in (found.min(), found.max())))
+            rows[f"`{trial}`", target] = {"Measured": span, "Met": f"{found.between(low, high).sum()} of {len(found)}"}
+    return pd.DataFrame(rows).T.rename_axis(["Trial", "Target"])
+
+
 def universes() -> pd.DataFrame:
     def with_twins(*estimator):
         return score("sp500", *estimator, twins=True)["vol_minvar"] / score("sp500", *estimator)["vol_minvar"]
@@ -87,4 +100,4 @@ def universes() -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    publish({"results": results, "biases": biases, "steps": steps, "universes": universes}, "default-model.md")
+    publish({table.__name__: table for table in (results, biases, steps, universes, books)}, "default-model.md")

@@ -24,6 +24,7 @@ def judge(module: str = "judge"):
     if folder is None:
         sys.exit("Set EIGENRISK_SHARED to the folder that holds judge/judge.py.")
     sys.path.insert(0, str(folder / "judge"))
+    os.environ["PYTHONPATH"] = str(folder / "judge")  # for its workers
     return import_module(module)
 
 

@@ -164,7 +164,7 @@ def peers() -> pd.DataFrame:
                 continue
             ours, theirs = prepare()
             own, best = seconds(ours), min(map(seconds, theirs))
-            if best < 1:  # again in turn, so that a slow spell of the machine does not fall on one side
+            if best < 5:  # again in turn, so that a slow spell of the machine does not fall on one side
                 own, best = min(own, seconds(ours)), min(best, *map(seconds, theirs))
             rows[job, peer] = {
                 "Ours, ms": f"{1e3 * own:,.1f}",
