@@ -13,6 +13,7 @@ from eigenrisk.cli import main
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+PEER = re.compile(r"^(?:from|import) (skfolio|cvxpy|pypfopt)", re.MULTILINE)
 
 
 @pytest.mark.parametrize(
@@ -23,6 +24,8 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     names = {}
     for language, code in BLOCK.findall(page.read_text("utf-8")):
         if language == "python":
+            for library in PEER.findall(code):
+                pytest.importorskip(library, reason=f"the rest needs {library}, which has no build for Python 3.15")
             exec(compile(code, page.name, "exec"), names)
             continue
         for line in code.replace("\\\n", " ").splitlines():
